@@ -1,0 +1,1 @@
+//! Benchmarks of each operator beside its scalar twin.

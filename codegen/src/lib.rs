@@ -1,0 +1,1 @@
+//! Generates striate's type-specialised loops from a build script.

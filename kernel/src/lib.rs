@@ -1,0 +1,1 @@
+//! SIMD operators over nested column vectors, after Dremel.

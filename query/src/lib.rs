@@ -1,0 +1,1 @@
+//! Dremel's SQL over nested Parquet, on a SIMD kernel.

@@ -1,0 +1,1 @@
+//! Parquet bytes in, kernel vectors and Arrow arrays out.

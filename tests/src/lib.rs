@@ -1,0 +1,1 @@
+//! The scalar reference, and differential tests against it.
