@@ -130,6 +130,15 @@ impl Schema {
         (field.0..=last.0).map(FieldId)
     }
 
+    /// `field` with its descendants, to build another schema from.
+    pub fn tree(&self, field: FieldId) -> FieldTree {
+        let Field { name, kind, nullable, children, .. } = self[field].clone();
+        FieldTree {
+            nullable,
+            ..FieldTree::new(name, kind, children.into_iter().map(|child| self.tree(child)).collect())
+        }
+    }
+
     /// `field`, its parent, and so on outwards.
     pub fn ancestry(&self, field: FieldId) -> impl Iterator<Item = FieldId> {
         iter::successors(Some(field), |&id| self[id].parent)

@@ -130,6 +130,11 @@ impl TimeUnit {
 }
 
 impl Lane {
+    /// The narrowest lane that a type with this one may be stored in.
+    pub fn narrowest(self) -> Self {
+        if matches!(self, Self::I64 | Self::I128) { Self::I32 } else { self }
+    }
+
     /// The narrowest integer lane that holds `value`.
     pub fn holding(value: i128) -> Self {
         match (i32::try_from(value), i64::try_from(value)) {

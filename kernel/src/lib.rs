@@ -1,1 +1,29 @@
 //! SIMD operators over nested column vectors, after Dremel.
+//!
+//! The kernel does no I/O and starts no thread. Give it the bytes of a leaf's levels and values, and it gives answers
+//! without assembling a record.
+
+mod batch;
+mod bits;
+mod buffer;
+mod error;
+mod level;
+mod moves;
+mod pool;
+mod selection;
+mod simd;
+mod vector;
+
+pub use batch::{Batch, Column};
+pub use bits::{Bitmap, BitmapMut};
+pub use buffer::{Buffer, BufferMut};
+pub use error::{Error, Result};
+pub use level::{Hybrid, LeafScopes, Levels, Nesting, unpack};
+pub use pool::allocated_bytes;
+pub use selection::{Selection, SelectionVector};
+pub use simd::{Tier, vectorize};
+pub use striate_expr::{FieldId, FieldTree, Kind, Lane, Schema, Scope, Type, Value};
+pub use vector::{Coded, Flat, Native, Texts, TextsMut, Values, Vector, View};
+
+#[cfg(target_endian = "big")]
+compile_error!("bitmaps and views are laid out for little-endian CPUs");

@@ -1,0 +1,133 @@
+//! Moving bits between slots, occurrences and values.
+
+use std::array;
+
+use super::{Bitmap, BitmapMut, bits_at};
+use crate::{
+    Buffer, BufferMut, moves,
+    simd::{BLOCK, block_at, dispatch, ones},
+};
+
+/// For each byte, how many of its bits are set up to and including each one.
+static RUNNING_COUNTS: [[u8; 8]; 256] = {
+    let (mut table, mut entry) = ([[0; 8]; 256], 0usize);
+    while entry < 256 * 8 {
+        let (byte, bit) = (entry / 8, entry % 8);
+        table[byte][bit] = (byte & ((2 << bit) - 1)).count_ones() as u8;
+        entry += 1;
+    }
+    table
+};
+
+impl Bitmap {
+    /// The bits under `mask`, moved together.
+    ///
+    /// ```
+    /// use striate_kernel::Bitmap;
+    ///
+    /// assert_eq!(Bitmap::from([1, 1, 0, 1]).compress(&Bitmap::from([1, 0, 1, 1])), Bitmap::from([1, 0, 1]));
+    /// ```
+    pub fn compress(&self, mask: &Self) -> Self {
+        assert_eq!(self.len(), mask.len(), "a mask of another length");
+        if mask.all() {
+            return self.clone();
+        }
+        if self.all() {
+            return Self::filled(true, mask.count_ones());
+        }
+        let mut kept = BitmapMut::default();
+        dispatch!(|simd| kept.write(
+            mask.count_ones(),
+            #[inline(always)]
+            |writer| {
+                for (&word, &mask) in self.words().iter().zip(mask.words().iter()) {
+                    writer.push(simd.extract_bits(word, mask), mask.count_ones() as usize);
+                }
+            }
+        ));
+        kept.freeze()
+    }
+
+    /// The bits moved apart to the ones of `mask`, with zeros between.
+    ///
+    /// ```
+    /// use striate_kernel::Bitmap;
+    ///
+    /// assert_eq!(Bitmap::from([1, 0, 1]).expand(&Bitmap::from([1, 0, 1, 1])), Bitmap::from([1, 0, 0, 1]));
+    /// ```
+    pub fn expand(&self, mask: &Self) -> Self {
+        assert_eq!(self.len(), mask.count_ones(), "a mask with another number of ones");
+        if mask.all() {
+            return self.clone();
+        }
+        if self.all() {
+            return mask.clone();
+        }
+        let (bits, mut words) = (&**self.words(), BufferMut::with_len(mask.words().len()));
+        dispatch!(|simd| {
+            let mut read = 0;
+            for (word, &mask) in words.iter_mut().zip(mask.words().iter()) {
+                *word = simd.deposit_bits(bits_at(bits, read), mask);
+                read += mask.count_ones() as usize;
+            }
+        });
+        Self::from_words(words, mask.len())
+    }
+
+    /// The bits at `indices`. With a predicate's result for each entry of a dictionary, this tests its codes.
+    ///
+    /// ```
+    /// use striate_kernel::Bitmap;
+    ///
+    /// assert_eq!(Bitmap::from([0, 1]).gather(&[1, 1, 0]), Bitmap::from([1, 1, 0]));
+    /// ```
+    pub fn gather(&self, indices: &[u32]) -> Self {
+        let places = dispatch!(|simd| BufferMut::from_values(indices.iter().map(|index| index / 32)));
+        let halves: &[u32] = bytemuck::cast_slice(self.words());
+        let halves = moves::gather(&halves[..self.len().div_ceil(32)], &places);
+        Self::test_pairs(&halves, indices, |half, index| half >> (index % 32) & 1 == 1)
+    }
+
+    /// The places of the set bits: a selection vector.
+    ///
+    /// ```
+    /// assert_eq!(*striate_kernel::Bitmap::from([0, 1, 1]).indices(), [1, 2]);
+    /// ```
+    pub fn indices(&self) -> Buffer<u32> {
+        assert!(u32::try_from(self.len()).is_ok(), "too many bits to index");
+        let mut indices = BufferMut::with_len(self.count_ones());
+        let (out, sparse) = (indices.padded_mut(), self.count_ones() < self.len() / BLOCK);
+        dispatch!(|simd| {
+            let mut written = 0;
+            for (&word, first) in self.words().iter().zip((0..).step_by(BLOCK)) {
+                let out = block_at(out, written);
+                if sparse {
+                    out.iter_mut().zip(ones(word)).for_each(|(index, bit)| *index = first + bit as u32);
+                } else {
+                    simd.compress(&array::from_fn(|bit| first + bit as u32), word, out);
+                }
+                written += word.count_ones() as usize;
+            }
+        });
+        indices.freeze()
+    }
+
+    /// For each bit, the rank of the last set bit at or before it, and `u32::MAX` before the first.
+    ///
+    /// ```
+    /// assert_eq!(*striate_kernel::Bitmap::from([1, 0, 1, 1, 0]).ranks(), [0, 0, 1, 2, 2]);
+    /// ```
+    pub fn ranks(&self) -> Buffer<u32> {
+        let mut ranks = BufferMut::<u32>::with_len(self.len());
+        let bytes: &[u8] = bytemuck::cast_slice(self.words());
+        dispatch!(|simd| {
+            let mut before = u32::MAX;
+            for (ranks, &byte) in ranks.padded_mut().as_chunks_mut::<8>().0.iter_mut().zip(bytes) {
+                let counts = &RUNNING_COUNTS[usize::from(byte)];
+                *ranks = counts.map(|count| before.wrapping_add(count.into()));
+                before = before.wrapping_add(counts[7].into());
+            }
+        });
+        ranks.freeze()
+    }
+}

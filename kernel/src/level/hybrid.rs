@@ -1,0 +1,186 @@
+//! Parquet's hybrid of run-length encoding and bit packing.
+
+use bytes::Bytes;
+
+use super::unpack::{Appender, Sink};
+use crate::{
+    BitmapMut, BufferMut, Error, Result,
+    simd::{dispatch, first_word, low_bits},
+};
+
+/// A cursor over hybrid-encoded levels, dictionary codes or booleans, without any length or width prefix.
+///
+/// ```
+/// use striate_kernel::{BufferMut, Hybrid};
+///
+/// // Three times 2, then a packed group of eight.
+/// let mut levels = Hybrid::new(vec![3 << 1, 2, 1 << 1 | 1, 0b11_10_01_00, 0], 2)?;
+/// let mut bytes = BufferMut::default();
+/// levels.read_bytes(7, &mut bytes)?;
+/// assert_eq!(*bytes, [2, 2, 2, 0, 1, 2, 3]);
+/// # Ok::<(), striate_kernel::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Hybrid {
+    data: Bytes,
+    width: usize,
+    /// Where the next run's header is.
+    next: usize,
+    /// What is left of the last run.
+    run: Run,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Run {
+    Repeated { value: u32, left: usize },
+    Packed { start: usize, done: usize, left: usize },
+}
+
+/// Takes runs and keeps nothing.
+struct Discard;
+
+impl Sink for Discard {
+    fn fill(&mut self, _: u32, _: usize) {}
+    fn unpack(&mut self, _: &[u8], _: usize) {}
+}
+
+#[cold]
+fn corrupt(what: &str) -> Error {
+    Error::Corrupt(format!("run-length encoded data {what}"))
+}
+
+impl Hybrid {
+    /// Starts at the first run of `data`, whose values have `width` bits.
+    pub fn new(data: impl Into<Bytes>, width: u8) -> Result<Self> {
+        if width > 32 {
+            return Err(corrupt(&format!("claims {width} bits a value, but 32 is the most")));
+        }
+        // At width 0 every value is zero, and some writers store no runs at all.
+        let run = Run::Repeated { value: 0, left: if width == 0 { usize::MAX } else { 0 } };
+        Ok(Self { data: data.into(), width: width.into(), next: 0, run })
+    }
+
+    /// The bits in a value.
+    pub fn width(&self) -> u8 {
+        self.width as u8
+    }
+
+    /// Appends the next `count` values, of at most one bit, as a mask.
+    pub fn read_bits(&mut self, count: usize, out: &mut BitmapMut) -> Result<()> {
+        assert!(self.width <= 1, "{} bits do not fit in one", self.width);
+        dispatch!(|simd| out.write(
+            count,
+            #[inline(always)]
+            |writer| self.read(count, 1, writer)
+        ))
+    }
+
+    /// Appends the next `count` values, of at most eight bits.
+    pub fn read_bytes(&mut self, count: usize, out: &mut BufferMut<u8>) -> Result<()> {
+        let width = self.width;
+        assert!(width <= 8, "{width} bits do not fit in a byte");
+        dispatch!(|simd| self.read(count, 1, &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count)))
+    }
+
+    /// Appends the next `count` values.
+    pub fn read_words(&mut self, count: usize, out: &mut BufferMut<u32>) -> Result<()> {
+        let (width, size) = (self.width, self.width.div_ceil(8));
+        dispatch!(|simd| self.read(count, size, &mut Appender::new(simd, simd.word_unpacker(width), width, out, count)))
+    }
+
+    /// Passes over the next `count` values, reading only the runs' headers.
+    pub fn skip(&mut self, count: usize) -> Result<()> {
+        self.read(count, self.width.div_ceil(8), &mut Discard)
+    }
+
+    /// `value_size` is the bytes in a repeated value. It is passed in so that it is a constant for levels.
+    #[inline(always)]
+    fn read(&mut self, mut count: usize, value_size: usize, sink: &mut impl Sink) -> Result<()> {
+        loop {
+            count -= self.resume(count, sink);
+            count -= self.read_short_runs(count, value_size, sink);
+            if count == 0 {
+                return Ok(());
+            }
+            self.run = self.next_run()?;
+        }
+    }
+
+    /// Reads up to `most` values from what is left of the last run.
+    #[inline(always)]
+    fn resume(&mut self, most: usize, sink: &mut impl Sink) -> usize {
+        let (Run::Repeated { left, .. } | Run::Packed { left, .. }) = &mut self.run;
+        let count = most.min(*left);
+        *left -= count;
+        match &mut self.run {
+            _ if count == 0 => {}
+            Run::Repeated { value, .. } => sink.fill(*value, count),
+            Run::Packed { start, done, .. } => {
+                let (packed, end) = (&self.data[*start..], *done + count);
+                // Only every eighth value starts on a byte.
+                while *done < end && *done % 8 != 0 {
+                    let bit = *done * self.width;
+                    let bits = first_word(&packed[bit / 8..]) >> (bit % 8);
+                    sink.fill((bits & low_bits(self.width)) as u32, 1);
+                    *done += 1;
+                }
+                if *done < end {
+                    sink.unpack(&packed[*done / 8 * self.width..], end - *done);
+                }
+                *done = end;
+            }
+        }
+        count
+    }
+
+    /// The hot loop: reads whole runs while they are ordinary and fit in `most` values.
+    #[inline(always)]
+    fn read_short_runs(&mut self, most: usize, value_size: usize, sink: &mut impl Sink) -> usize {
+        let (width, mut rest, mut wanted) = (self.width, &self.data[self.next..], most);
+        while let Some((&[header], body)) = rest.split_first_chunk()
+            && let Some(&value) = body.first_chunk()
+            && (2..0x80).contains(&header)
+        {
+            let length = usize::from(header >> 1);
+            if header & 1 == 1 {
+                let Some(after) = body.get(length * width..).filter(|_| length * 8 <= wanted) else { break };
+                sink.unpack(body, length * 8);
+                (rest, wanted) = (after, wanted - length * 8);
+            } else {
+                let value = u64::from(u32::from_le_bytes(value)) & low_bits(8 * value_size);
+                if length > wanted || value >> width != 0 {
+                    break;
+                }
+                sink.fill(value as u32, length);
+                (rest, wanted) = (&body[value_size..], wanted - length);
+            }
+        }
+        self.next = self.data.len() - rest.len();
+        most - wanted
+    }
+
+    /// Reads any run's header.
+    #[inline(always)]
+    fn next_run(&mut self) -> Result<Run> {
+        let rest = &self.data[self.next..];
+        let Some(last) = rest.iter().take(5).position(|byte| byte & 0x80 == 0) else {
+            return Err(corrupt(if rest.len() < 5 { "ends before its last value" } else { "has an overlong run" }));
+        };
+        let (header, body) = rest.split_at(last + 1);
+        let header = header.iter().rev().fold(0, |header, byte| header << 7 | u64::from(byte & 0x7f));
+        let start = self.next + last + 1;
+        if header & 1 == 1 {
+            // Some writers cut the last run's padding short, so count the values that are there.
+            let size = ((header >> 1) * self.width as u64).min(body.len() as u64) as usize;
+            self.next = start + size;
+            return Ok(Run::Packed { start, done: 0, left: size * 8 / self.width });
+        }
+        let stored = body.get(..self.width.div_ceil(8)).ok_or_else(|| corrupt("ends inside a run"))?;
+        let value = stored.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+        if value >> self.width != 0 {
+            return Err(corrupt(&format!("repeats {value}, which does not fit in {} bits", self.width)));
+        }
+        self.next = start + stored.len();
+        Ok(Run::Repeated { value: value as u32, left: usize::try_from(header >> 1).unwrap_or(usize::MAX) })
+    }
+}

@@ -1,0 +1,282 @@
+//! How one scope's occurrences divide among those of an enclosing scope.
+
+use std::ops::Range;
+
+use crate::{
+    Bitmap, BitmapMut, Buffer, BufferMut, Flat, Selection, Values, Vector, bits::bits_at, moves, simd::dispatch,
+};
+
+/// The lists of a scope, as two bitmaps. *Elements* are its occurrences, and *parents* those of the scope around it.
+///
+/// ```text
+/// lists    [a b c] [] [d] [e f]
+/// starts    1 0 0      1   1 0     over the elements: which one is first in its list
+/// filled    1      0   1   1       over the parents: whose list is not empty
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Nesting {
+    starts: Bitmap,
+    filled: Bitmap,
+}
+
+impl Nesting {
+    /// Joins the two bitmaps, which must describe the same lists.
+    pub fn new(starts: Bitmap, filled: Bitmap) -> Self {
+        assert_eq!(starts.count_ones(), filled.count_ones(), "each filled list has one start");
+        assert!(starts.is_empty() || starts[0], "the first element starts a list");
+        Self { starts, filled }
+    }
+
+    /// Lists of these lengths.
+    pub fn from_lengths(lengths: impl IntoIterator<Item = usize>) -> Self {
+        let ends = lengths.into_iter().scan(0, |end, length| {
+            *end += u32::try_from(length).expect("a batch has under 2^32 elements");
+            Some(*end)
+        });
+        Self::from_offsets(&[0].into_iter().chain(ends).collect::<Buffer<u32>>())
+    }
+
+    /// Lists that lie between ascending `offsets`, one more than there are lists. The first need not be zero.
+    ///
+    /// ```
+    /// use striate_kernel::Nesting;
+    ///
+    /// assert_eq!(*Nesting::from_offsets(&[5, 8, 8, 9]).offsets(), [0, 3, 3, 4]);
+    /// ```
+    pub fn from_offsets(offsets: &[u32]) -> Self {
+        let (begins, ends) = (&offsets[..offsets.len() - 1], &offsets[1..]);
+        let (first, len) = (offsets[0], (offsets[begins.len()] - offsets[0]) as usize);
+        let mut starts = BufferMut::filled(0u64, len / 64 + 1);
+        let words = &mut *starts;
+        // The open word stays in a register, since `|=` in memory would wait on the store before.
+        let (mut open, mut word) = (0, 0u64);
+        for &begin in begins {
+            let bit = (begin - first) as usize;
+            word = (word & u64::from(bit / 64 == open).wrapping_neg()) | 1 << (bit % 64);
+            open = bit / 64;
+            words[open] = word;
+        }
+        Self::new(Bitmap::from_words(starts, len), Bitmap::test_pairs(begins, ends, |begin, end| begin < end))
+    }
+
+    /// Over the elements: which one is first in its list.
+    pub fn starts(&self) -> &Bitmap {
+        &self.starts
+    }
+
+    /// Over the parents: whose list is not empty.
+    pub fn filled(&self) -> &Bitmap {
+        &self.filled
+    }
+
+    /// Over the elements: which one is last in its list.
+    pub fn ends(&self) -> Bitmap {
+        let (starts, len) = (&**self.starts.words(), self.elements());
+        let mut ends = BufferMut::from_values((0..starts.len()).map(|word| bits_at(starts, word * 64 + 1)));
+        if let Some(last) = ends.last_mut() {
+            *last |= 1 << ((len - 1) % 64);
+        }
+        Bitmap::from_words(ends, len)
+    }
+
+    /// The number of elements.
+    pub fn elements(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// The number of parents.
+    pub fn parents(&self) -> usize {
+        self.filled.len()
+    }
+
+    /// The length of each list that is not empty.
+    pub(crate) fn filled_lengths(&self) -> Buffer<u32> {
+        let starts = self.starts.indices();
+        let Some(last) = starts.last() else { return starts };
+        let pairs = starts.iter().zip(&starts[1..]);
+        let mut lengths = dispatch!(|simd| BufferMut::from_values(pairs.map(|(start, next)| next - start)));
+        lengths.push(self.elements() as u32 - last);
+        lengths.freeze()
+    }
+
+    /// The length of each list.
+    ///
+    /// ```
+    /// assert_eq!(*striate_kernel::Nesting::from_lengths([3, 0, 1]).lengths(), [3, 0, 1]);
+    /// ```
+    pub fn lengths(&self) -> Buffer<u32> {
+        moves::expand(&self.filled_lengths(), &self.filled)
+    }
+
+    /// Where each list begins, and where the last one ends: Arrow's offsets.
+    pub fn offsets(&self) -> Buffer<u32> {
+        let (mut offsets, mut end) = (BufferMut::with_len(self.parents() + 1), 0);
+        offsets[0] = 0;
+        for (offset, length) in offsets[1..].iter_mut().zip(self.lengths().iter()) {
+            end += length;
+            *offset = end;
+        }
+        offsets.freeze()
+    }
+
+    /// Each element's parent.
+    ///
+    /// ```
+    /// assert_eq!(*striate_kernel::Nesting::from_lengths([2, 0, 1]).parent_indices(), [0, 0, 2]);
+    /// ```
+    pub fn parent_indices(&self) -> Buffer<u32> {
+        let lists = self.starts.ranks();
+        if self.filled.all() { lists } else { moves::gather(&self.filled.indices(), &lists) }
+    }
+
+    /// Repeats each parent's value for each of its elements.
+    ///
+    /// ```
+    /// use striate_kernel::{Nesting, Vector};
+    ///
+    /// let repeated = Nesting::from_lengths([2, 0, 1]).repeat(&Vector::new(vec![7, 8, 9]));
+    /// assert_eq!(repeated, Vector::new(vec![7, 7, 9]));
+    /// ```
+    pub fn repeat(&self, parents: &Vector) -> Vector {
+        parents.rearranged(|parents| {
+            let validity = parents.validity().map(|validity| self.down(validity));
+            let values = match parents.spread() {
+                Values::Constant(value, _) => Values::Constant(value, self.elements()),
+                Values::Flat(Flat::Bool(bits)) => self.down(&bits).into(),
+                values => values.filter(&Selection::new(self.filled.clone())).gather(&self.starts.ranks()),
+            };
+            Vector::with_validity(values, validity)
+        })
+    }
+
+    /// Passes a selection down: the elements of the selected parents.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// assert_eq!(Nesting::from_lengths([2, 0, 1]).down(&Bitmap::from([1, 1, 0])), Bitmap::from([1, 1, 0]));
+    /// ```
+    pub fn down(&self, parents: &Bitmap) -> Bitmap {
+        self.ripple(&parents.compress(&self.filled).expand(&self.starts), |hits, after_hit| hits | after_hit)
+    }
+
+    /// Passes a selection up: the parents that have a selected element.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// assert_eq!(Nesting::from_lengths([2, 0, 1]).up(&Bitmap::from([0, 1, 0])), Bitmap::from([1, 0, 0]));
+    /// ```
+    pub fn up(&self, elements: &Bitmap) -> Bitmap {
+        self.ripple(elements, |hits, after_hit| hits | after_hit).compress(&self.ends()).expand(&self.filled)
+    }
+
+    /// The first selected element of each list.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// assert_eq!(Nesting::from_lengths([3, 1]).first(&Bitmap::from([0, 1, 1, 1])), Bitmap::from([0, 1, 0, 1]));
+    /// ```
+    pub fn first(&self, elements: &Bitmap) -> Bitmap {
+        self.ripple(elements, |hits, after_hit| hits & !after_hit)
+    }
+
+    /// Finds the elements that come after a hit in their own list, and combines them with the hits.
+    ///
+    /// It is one long addition: a hit makes a carry, and any element but a start passes it on.
+    ///
+    /// ```text
+    /// list       cccbbbaaa   (element 0 is rightmost)
+    /// starts     001001001
+    /// hits       001000010
+    /// after_hit  110000100
+    /// ```
+    #[inline]
+    fn ripple(&self, hits: &Bitmap, combine: impl Fn(u64, u64) -> u64) -> Bitmap {
+        assert_eq!(hits.len(), self.elements(), "a mask over another scope");
+        let mut carry = false;
+        let words = hits.words().iter().zip(self.starts.words().iter()).map(|(&hits, &starts)| {
+            let passes = hits | !starts;
+            let (sum, carry_out) = passes.carrying_add(hits, carry);
+            carry = carry_out;
+            combine(hits, (sum ^ passes ^ hits) & !starts)
+        });
+        Bitmap::from_words(BufferMut::from_values(words), hits.len())
+    }
+
+    /// The same parents, with only the selected elements.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// let kept = Nesting::from_lengths([3, 1]).keep_elements(&Bitmap::from([0, 1, 1, 0]));
+    /// assert_eq!(kept, Nesting::from_lengths([2, 0]));
+    /// ```
+    pub fn keep_elements(&self, elements: &Bitmap) -> Self {
+        if elements.all() {
+            return self.clone();
+        }
+        Self { starts: self.first(elements).compress(elements), filled: self.up(elements) }
+    }
+
+    /// The selected parents. The others must have no elements.
+    pub fn keep_parents(&self, parents: &Bitmap) -> Self {
+        Self::new(self.starts.clone(), self.filled.compress(parents))
+    }
+
+    /// The same lists, as those of the ones of `parents`, with empty lists between.
+    pub fn expand_parents(&self, parents: &Bitmap) -> Self {
+        Self { starts: self.starts.clone(), filled: self.filled.expand(parents) }
+    }
+
+    /// From these parents straight to the elements of `inner`, whose parents are these elements.
+    ///
+    /// ```
+    /// use striate_kernel::Nesting;
+    ///
+    /// let names = Nesting::from_lengths([3, 1]);
+    /// assert_eq!(names.then(&Nesting::from_lengths([2, 0, 1, 0])), Nesting::from_lengths([3, 0]));
+    /// ```
+    pub fn then(&self, inner: &Self) -> Self {
+        let Self { starts, filled } = self.keep_elements(&inner.filled);
+        Self { starts: starts.expand(&inner.starts), filled }
+    }
+
+    /// The lists of the parents at `indices`, and which elements those lists hold.
+    ///
+    /// ```
+    /// use striate_kernel::Nesting;
+    ///
+    /// let (lists, elements) = Nesting::from_lengths([2, 1]).gather(&[1, 0]);
+    /// assert_eq!((lists, &*elements), (Nesting::from_lengths([1, 2]), &[2, 0, 1][..]));
+    /// ```
+    pub fn gather(&self, indices: &[u32]) -> (Self, Buffer<u32>) {
+        let offsets = self.offsets();
+        let lists = Self::from_lengths(moves::gather(&self.lengths(), indices).iter().map(|&length| length as usize));
+        let begins = moves::gather(&offsets, indices);
+        let shifts =
+            BufferMut::from_values(begins.iter().zip(lists.offsets().iter()).map(|(from, to)| from.wrapping_sub(*to)));
+        let shifts = moves::gather(&shifts, &lists.parent_indices());
+        let elements =
+            BufferMut::from_values(shifts.iter().enumerate().map(|(to, shift)| shift.wrapping_add(to as u32)));
+        (lists, elements.freeze())
+    }
+
+    /// The lists of a range of the parents, and the range of their elements.
+    pub fn slice(&self, parents: Range<usize>) -> (Self, Range<usize>) {
+        let begin = |parent| self.starts.select(self.filled.rank(parent)).unwrap_or(self.elements());
+        let elements = begin(parents.start)..begin(parents.end);
+        (Self { starts: self.starts.slice(elements.clone()), filled: self.filled.slice(parents) }, elements)
+    }
+
+    /// The lists of each part, end to end.
+    pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let (mut starts, mut filled) = (BitmapMut::default(), BitmapMut::default());
+        for part in parts {
+            starts.extend(&part.starts);
+            filled.extend(&part.filled);
+        }
+        Self { starts: starts.freeze(), filled: filled.freeze() }
+    }
+}

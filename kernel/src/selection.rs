@@ -1,0 +1,79 @@
+//! Which slots of a batch are wanted.
+
+use crate::{Bitmap, Buffer};
+
+/// Below one slot in this many, gathering by index beats compressing every block (the `filter` benchmarks).
+const SPARSE: usize = 24;
+
+/// Some of a vector's slots, in the form that is fastest for their density.
+///
+/// ```
+/// use striate_kernel::{Bitmap, Selection};
+///
+/// assert!(matches!(Selection::new(Bitmap::from([1, 1])), Selection::All));
+/// assert!(matches!(Selection::new(Bitmap::from([1, 0])), Selection::Bitmap(_)));
+/// assert!(matches!(Selection::new((0..1000).map(|slot| slot == 7).collect()), Selection::Indices(_)));
+/// ```
+#[derive(Clone, Debug)]
+pub enum Selection {
+    /// Every slot.
+    All,
+    /// The slots whose bit is set.
+    Bitmap(Bitmap),
+    /// A few slots.
+    Indices(SelectionVector),
+}
+
+/// The ascending indices of a few slots, with the bitmap that they came from.
+#[derive(Clone, Debug)]
+pub struct SelectionVector {
+    indices: Buffer<u32>,
+    mask: Bitmap,
+}
+
+impl SelectionVector {
+    /// The selected slots.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+}
+
+impl Selection {
+    /// The slots whose bit is set.
+    pub fn new(mask: Bitmap) -> Self {
+        if mask.all() {
+            Self::All
+        } else if mask.count_ones() < mask.len() / SPARSE {
+            Self::Indices(SelectionVector { indices: mask.indices(), mask })
+        } else {
+            Self::Bitmap(mask)
+        }
+    }
+
+    /// A bit for each slot, unless all are selected.
+    pub fn mask(&self) -> Option<&Bitmap> {
+        match self {
+            Self::All => None,
+            Self::Bitmap(mask) | Self::Indices(SelectionVector { mask, .. }) => Some(mask),
+        }
+    }
+
+    /// How many of `len` slots are selected.
+    pub fn count(&self, len: usize) -> usize {
+        self.mask().map_or(len, Bitmap::count_ones)
+    }
+
+    /// The selected ones of `bits`.
+    pub fn filter_bits(&self, bits: &Bitmap) -> Bitmap {
+        self.mask().map_or_else(|| bits.clone(), |mask| bits.compress(mask))
+    }
+
+    /// The selected ones of `values`.
+    pub fn filter<T: bytemuck::Pod>(&self, values: &Buffer<T>) -> Buffer<T> {
+        match self {
+            Self::All => values.clone(),
+            Self::Bitmap(mask) => crate::moves::compress(values, mask),
+            Self::Indices(few) => crate::moves::gather(values, &few.indices),
+        }
+    }
+}

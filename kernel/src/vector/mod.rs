@@ -1,0 +1,14 @@
+//! Column vectors, in three layers: [`Flat`] values in a lane, [`Values`] in an encoding, and a [`Vector`] with nulls.
+
+mod fault;
+mod flat;
+mod native;
+mod nullable;
+mod text;
+mod values;
+
+pub use flat::Flat;
+pub use native::Native;
+pub use nullable::Vector;
+pub use text::{Texts, TextsMut, View};
+pub use values::{Coded, Values};
