@@ -1,0 +1,65 @@
+//! The one table of scalar functions, from which come their types, their loops and their reference page.
+
+mod row;
+mod table;
+
+pub use row::{Body, Cost, Extra, Nulls, Row};
+pub use table::Function;
+
+use crate::{Error, Expr, Lane, Result, Type, names::suggest};
+
+impl Function {
+    /// Every row of the table.
+    pub fn rows() -> &'static [Row] {
+        &table::ROWS
+    }
+
+    /// Its row.
+    pub fn row(self) -> &'static Row {
+        &Self::rows()[self as usize]
+    }
+
+    /// Its usual name or sign.
+    pub fn name(self) -> &'static str {
+        self.row().names().next().expect("each row has a name")
+    }
+
+    /// Whether a NULL argument always gives NULL.
+    pub fn is_strict(self) -> bool {
+        self.row().nulls == Nulls::Strict
+    }
+
+    /// Whether it is a form of CAST, whose first argument is the value.
+    pub fn is_cast(self) -> bool {
+        matches!(self, Self::Retype | Self::Cast | Self::CastScaled | Self::CastRounded)
+    }
+
+    /// The bodies that can serve these types, each with its place in the row, narrowest first.
+    pub fn bodies(self, args: &[Type], result: Type) -> impl Iterator<Item = (usize, &'static Body)> {
+        // Only an exact type changes lanes from one vector to the next.
+        let narrowest = |ty: &Type| if ty.range().is_some() { Lane::I32 } else { ty.lane() };
+        self.row().bodies.iter().enumerate().filter(move |(_, body)| {
+            let gives = body.result == result.lane() || body.result.is_integer() && result.range().is_some();
+            gives && body.takes(args.iter().map(narrowest))
+        })
+    }
+}
+
+impl Expr {
+    /// A function or an operator by its name or sign, such as `"substr"` or `"<="`, with any casts that it needs.
+    ///
+    /// This sees no schema, so [`Expr::check_scopes`] has the last word on the finished tree.
+    pub fn call(name: &str, args: Vec<Self>) -> Result<Self> {
+        let public = || Function::rows().iter().filter(|row| row.is_public());
+        let rows: Vec<_> = public().filter(|row| row.names().any(|known| known.eq_ignore_ascii_case(name))).collect();
+        let Some(first) = rows.first() else {
+            if name.to_ascii_uppercase().contains("JSON") {
+                return Err(Error::new(format!("{name} is not supported: the language has no JSON functions")));
+            }
+            let aggregates = crate::AggregateFunction::names().map(|(name, _)| name);
+            let advice = suggest(name, public().flat_map(Row::names).chain(aggregates));
+            return Err(Error::new(format!("there is no function named {name}{advice}")));
+        };
+        rows.iter().find(|row| row.accepts(&args)).unwrap_or(first).apply(args)
+    }
+}

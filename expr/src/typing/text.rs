@@ -1,0 +1,55 @@
+//! The types of the text functions that the table cannot state outright.
+
+use super::{Param, choice, counted};
+use crate::{Expr, Function, Result, Type};
+
+/// `args` as binary if one is, and otherwise as text.
+fn joinable(args: Vec<Expr>) -> Result<Vec<Expr>> {
+    let is_binary = args.iter().any(|arg| arg.ty.is_bytes() && arg.ty != Type::Text);
+    args.into_iter().map(|arg| arg.cast(if is_binary { Type::Binary } else { Type::Text })).collect()
+}
+
+pub fn join(function: Function, args: Vec<Expr>) -> Result<Expr> {
+    Ok(choice::in_pairs(function, joinable(args)?))
+}
+
+pub fn concat(_: Function, args: Vec<Expr>) -> Result<Expr> {
+    let or_empty = |arg: Expr| match arg.text() {
+        Some(_) => Ok(arg),
+        None => choice::coalesce(Function::Coalesce, vec![arg, "".into()]),
+    };
+    Ok(choice::in_pairs(Function::Join, joinable(args)?.into_iter().map(or_empty).collect::<Result<_>>()?))
+}
+
+pub fn length(function: Function, args: Vec<Expr>) -> Result<Expr> {
+    let param = if function == Function::CountWords { Param::Text } else { Param::Bytes };
+    let args = Param::fit_all(function.name(), &[param], args)?;
+    Ok(Expr::typed(if args[0].ty == Type::Text { function } else { Function::ByteLength }, args, Type::BIGINT))
+}
+
+pub fn hex_of_integer(function: Function, args: Vec<Expr>) -> Result<Expr> {
+    Ok(Expr::typed(function, Param::fit_all(function.name(), &[Param::Bits], args)?, Type::Text))
+}
+
+/// A pattern with `%` only at its ends is a plain search, and any other becomes a regular expression.
+pub fn like(function: Function, mut args: Vec<Expr>) -> Result<Expr> {
+    args.resize(3, "".into());
+    let [text, pattern, escape] = counted(Param::fit_all(function.name(), &[Param::Text; 3], args)?);
+    if let (Function::Like, Some(pattern), Some("")) = (function, pattern.text(), escape.text())
+        && let part = pattern.trim_matches('%')
+        && !part.contains(['%', '_'])
+    {
+        let search = match (pattern.starts_with('%'), pattern.ends_with('%')) {
+            (true, true) => Function::Contains,
+            (true, false) => Function::EndsWith,
+            (false, true) => Function::StartsWith,
+            (false, false) => Function::Equal,
+        };
+        return Ok(Expr::typed(search, vec![text, part.into()], Type::Bool));
+    }
+    let mut regex = Expr::typed(Function::LikeToRegex, vec![pattern, escape], Type::Text);
+    if function == Function::Ilike {
+        regex = Expr::typed(Function::Join, vec!["(?i)".into(), regex], Type::Text);
+    }
+    Ok(Expr::typed(Function::Regexp, vec![text, regex], Type::Bool))
+}
