@@ -1,0 +1,134 @@
+//! A Parquet file's footer.
+
+mod schema;
+mod types;
+
+use std::{ops::Range, sync::Arc};
+
+use bytes::Bytes;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+};
+use striate_expr::{FieldId, Schema};
+
+use self::schema::Origin;
+use crate::{
+    Error, Request, Result, RowGroup, Source, Stop,
+    encoding::Cursor,
+    error::corrupt,
+    page::{Window, thrift},
+};
+
+/// The bytes after the metadata: its length, and the magic number.
+const TRAILER: u64 = 8;
+
+/// What the footer of a Parquet file says. Clones share it.
+#[derive(Clone)]
+pub struct ParquetFile(Arc<Footer>);
+
+struct Footer {
+    schema: Arc<Schema>,
+    /// By field.
+    origins: Vec<Origin>,
+    metadata: ParquetMetaData,
+    encoded: Window,
+}
+
+impl ParquetFile {
+    /// Reads the footer of `source`.
+    pub fn open(source: &dyn Source) -> Result<Self> {
+        let (len, mut tail) = (source.size()?, Bytes::new());
+        loop {
+            match Self::from_tail(len, tail) {
+                Ok(file) => return Ok(file),
+                Err(Stop::Needs(range)) => tail = source.read_range(range)?,
+                Err(Stop::Failed(error)) => return Err(error),
+            }
+        }
+    }
+
+    /// Reads the footer from `tail`, the last bytes of a file of `len` bytes, or names the longer tail that it needs.
+    pub fn from_tail(len: u64, tail: Bytes) -> Result<Self, Stop> {
+        let tail = Window { offset: len.saturating_sub(tail.len() as u64), bytes: tail };
+        let not_parquet = || Error::Invalid("not a Parquet file, or a truncated one: it does not end in PAR1".into());
+        let end = len.checked_sub(TRAILER).ok_or_else(not_parquet)?;
+        let size = match *tail.get(end..len)? {
+            [a, b, c, d, b'P', b'A', b'R', b'1'] => u32::from_le_bytes([a, b, c, d]),
+            [.., b'P', b'A', b'R', b'E'] => return Err(encrypted().into()),
+            _ => return Err(not_parquet().into()),
+        };
+        let offset = end.checked_sub(size.into()).ok_or_else(|| corrupt("the footer is longer than the file"))?;
+        let bytes = tail.get(offset..len)?.slice(..size as usize);
+
+        // Size statistics take two allocations for each column chunk.
+        let options = ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))
+            .map_err(|error| corrupt(format!("the footer cannot be read ({error})")))?;
+        let root = metadata.file_metadata().schema();
+        if !root.is_group() || metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
+            return Err(corrupt("the footer describes no valid table").into());
+        }
+        let (schema, origins) = schema::convert(root);
+        Ok(Self(Arc::new(Footer { schema: Arc::new(schema), origins, metadata, encoded: Window { offset, bytes } })))
+    }
+
+    /// The fields.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.0.schema
+    }
+
+    /// The field to which the writer gave this Parquet field id.
+    pub fn field_with_id(&self, id: i32) -> Option<FieldId> {
+        self.0.origins.iter().position(|origin| origin.id == Some(id)).map(FieldId)
+    }
+
+    /// The number of row groups.
+    pub fn tablets(&self) -> usize {
+        self.0.metadata.num_row_groups()
+    }
+
+    /// The number of records in a row group.
+    pub fn records(&self, index: usize) -> u64 {
+        self.0.metadata.row_group(index).num_rows() as u64
+    }
+
+    /// Starts to read a row group.
+    pub fn tablet(&self, index: usize, request: &Request) -> Result<RowGroup> {
+        RowGroup::new(self.clone(), index, request)
+    }
+
+    /// The footer, as the `parquet` crate parsed it.
+    pub fn metadata(&self) -> &ParquetMetaData {
+        &self.0.metadata
+    }
+
+    pub(crate) fn chunk(&self, index: usize, leaf: FieldId) -> &ColumnChunkMetaData {
+        self.0.metadata.row_group(index).column(self.0.origins[leaf.0].column)
+    }
+
+    /// The place of `len` bytes at `offset`, if they lie before the footer.
+    pub(crate) fn locate(&self, offset: i64, len: i64) -> Option<Range<u64>> {
+        let (start, len) = (u64::try_from(offset).ok()?, u64::try_from(len).ok()?);
+        Some(start..start + len).filter(|range| range.end <= self.0.encoded.offset)
+    }
+
+    /// Says which leaf failed. A readable footer can describe encrypted pages, which look corrupt.
+    pub(crate) fn blame(&self, leaf: FieldId, stop: Stop) -> Stop {
+        let stop = if matches!(stop, Stop::Failed(_)) && self.names_a_cipher() { encrypted().into() } else { stop };
+        stop.at(|| format!("column {}", self.schema().path(leaf)))
+    }
+
+    fn names_a_cipher(&self) -> bool {
+        const ENCRYPTION_ALGORITHM: i64 = 8;
+        let mut found = false;
+        thrift::fields(&mut Cursor(&self.0.encoded.bytes), |input, id, wire| {
+            found |= id == ENCRYPTION_ALGORITHM;
+            thrift::skip(input, wire)
+        });
+        found
+    }
+}
+
+fn encrypted() -> Error {
+    Error::Unsupported("encrypted Parquet".into())
+}

@@ -1,0 +1,11 @@
+//! From the bytes of a column chunk to its pages.
+
+mod chunk;
+mod codec;
+mod data;
+mod header;
+mod queue;
+pub(crate) mod thrift;
+
+pub(crate) use chunk::Window;
+pub(crate) use queue::Pages;

@@ -1,0 +1,170 @@
+//! The pages of one leaf that the current batch lies in, read as one run of slots.
+//!
+//! Only loading can stop for bytes, and it can be repeated. So each reader loads first, and then moves its cursor.
+
+use std::{collections::VecDeque, ops::Range, sync::Arc};
+
+use parquet::basic::Encoding;
+use striate_kernel::{Bitmap, BufferMut, Coded, Flat, Levels, Values};
+
+use super::{
+    chunk::{Chunk, Located, Window},
+    codec::decompress,
+    data::DataPage,
+    header::PageKind,
+};
+use crate::{Error, Result, Stop, encoding::Format, error::corrupt};
+
+pub(crate) struct Pages {
+    pub format: Format,
+    chunk: Chunk,
+    loaded: VecDeque<DataPage>,
+    /// The first slot of the first page that has been neither loaded nor passed over.
+    next_slot: u64,
+    dictionary: Dictionary,
+}
+
+enum Dictionary {
+    None,
+    Stored(Located),
+    Open(Arc<Flat>),
+}
+
+impl Pages {
+    /// The pages in these `bytes` of the file.
+    pub fn new(bytes: Range<u64>, format: Format) -> Self {
+        let chunk = Chunk::new(bytes);
+        Self { format, chunk, loaded: VecDeque::new(), next_slot: 0, dictionary: Dictionary::None }
+    }
+
+    /// Frees the pages that end before `slot`.
+    pub fn release(&mut self, slot: u64) {
+        while self.loaded.pop_front_if(|page| page.slots.end <= slot).is_some() {}
+    }
+
+    /// The next data page, if there is one.
+    fn peek(&mut self, supplied: &Window) -> Result<Option<Located>, Stop> {
+        while let Some(page) = self.chunk.peek(supplied)? {
+            match (page.header.kind, &self.dictionary) {
+                (PageKind::V1 { .. } | PageKind::V2 { .. }, _) => return Ok(Some(page)),
+                (PageKind::Dictionary, Dictionary::None) => self.dictionary = Dictionary::Stored(page),
+                (PageKind::Dictionary, _) => return Err(corrupt("a column chunk has two dictionaries").into()),
+                (PageKind::Other, _) => {}
+            }
+            self.chunk.pass();
+        }
+        Ok(None)
+    }
+
+    /// Loads the pages of `slots`, and says whether the chunk has them all. Of earlier pages it reads only headers.
+    fn load(&mut self, slots: Range<u64>, supplied: &Window) -> Result<bool, Stop> {
+        while self.next_slot < slots.end {
+            let Some(page) = self.peek(supplied)? else { return Ok(false) };
+            let end = self.next_slot + page.header.count as u64;
+            if end > slots.start.max(self.next_slot) {
+                let body = self.chunk.body(&page, supplied)?;
+                self.loaded.push_back(DataPage::new(page.header, body, self.next_slot, &self.format)?);
+            }
+            self.chunk.pass();
+            self.next_slot = end;
+        }
+        Ok(true)
+    }
+
+    /// Appends up to `most` repetition levels, from `slot` to the end of its page at the latest, and gives their
+    /// number. Calls must leave no slot out.
+    pub fn read_repetition(
+        &mut self,
+        slot: u64,
+        most: usize,
+        out: &mut Levels,
+        supplied: &Window,
+    ) -> Result<usize, Stop> {
+        self.load(slot..slot + 1, supplied)?;
+        let Some(page) = self.loaded.iter_mut().rfind(|page| page.slots.contains(&slot)) else { return Ok(0) };
+        let count = most.min((page.slots.end - slot) as usize);
+        out.decode(&mut page.repetition, count)?;
+        Ok(count)
+    }
+
+    /// The definition levels of `slots`, and which of those slots have a value. Calls must move forwards.
+    pub fn read_definition(&mut self, slots: Range<u64>, supplied: &Window) -> Result<(Levels, Bitmap), Stop> {
+        if !self.load(slots.clone(), supplied)? {
+            return Err(corrupt("the column chunk ends before its row group does").into());
+        }
+        let mut levels = Levels::new(self.format.max_definition);
+        for (page, part) in overlapping(&mut self.loaded, &slots) {
+            page.read_definition(part, &mut levels)?;
+        }
+        let (stored, mut counted) = (levels.at_least(levels.max()), 0);
+        for (page, part) in overlapping(&mut self.loaded, &slots) {
+            let so_far = if part.end == slots.end {
+                stored.count_ones()
+            } else {
+                stored.rank((part.end - slots.start) as usize)
+            };
+            page.count_values(so_far - counted);
+            counted = so_far;
+        }
+        Ok((levels, stored))
+    }
+
+    /// The non-null values of `slots`, whose definition levels were the last to be read.
+    pub fn read_values(&mut self, slots: Range<u64>, supplied: &Window) -> Result<Values, Stop> {
+        let coded = overlapping(&mut self.loaded, &slots).any(|(page, _)| page.is_coded() && !page.values.is_empty());
+        let dictionary = if coded { self.dictionary(supplied)? } else { None };
+
+        let mut pages = overlapping(&mut self.loaded, &slots)
+            .map(|(page, _)| page)
+            .filter(|page| !page.values.is_empty())
+            .peekable();
+        let mut parts = Vec::new();
+        while let Some(page) = pages.next() {
+            if !page.is_coded() {
+                parts.push(page.read_flat(&self.format)?.into());
+                continue;
+            }
+            let dictionary =
+                dictionary.clone().ok_or_else(|| corrupt("a page has codes, but there is no dictionary"))?;
+            let mut codes = BufferMut::with_capacity((slots.end - slots.start) as usize);
+            page.read_codes(&self.format, &mut codes)?;
+            while let Some(page) = pages.next_if(|page| page.is_coded()) {
+                page.read_codes(&self.format, &mut codes)?;
+            }
+            parts.push(Coded::new(codes.freeze(), dictionary)?.into());
+        }
+        Ok(match parts.len() {
+            0 => Flat::empty(self.format.ty.lane().narrowest()).into(),
+            1 => parts.remove(0),
+            _ => Values::concat(&parts),
+        })
+    }
+
+    /// The dictionary, if one has come so far.
+    fn dictionary(&mut self, supplied: &Window) -> Result<Option<Arc<Flat>>, Stop> {
+        if let Dictionary::Stored(page) = &self.dictionary {
+            let header = page.header;
+            if !matches!(header.encoding()?, Encoding::PLAIN | Encoding::PLAIN_DICTIONARY) {
+                return Err(Error::Unsupported(format!("a dictionary encoded as {}", header.encoding()?)).into());
+            }
+            let bytes = decompress(self.format.codec, self.chunk.earlier_body(page, supplied)?, header.plain_len)?;
+            let entries = self.format.plain(bytes, header.count)?;
+            if entries.len() < header.count {
+                return Err(corrupt(format!("a dictionary ends before its {} entries do", header.count)).into());
+            }
+            self.dictionary = Dictionary::Open(Arc::new(entries.narrowed()));
+        }
+        Ok(if let Dictionary::Open(entries) = &self.dictionary { Some(entries.clone()) } else { None })
+    }
+}
+
+/// The pages that hold some of `slots`, each with its part of them.
+fn overlapping<'a>(
+    pages: &'a mut VecDeque<DataPage>,
+    slots: &Range<u64>,
+) -> impl Iterator<Item = (&'a mut DataPage, Range<u64>)> {
+    pages.iter_mut().filter_map(|page| {
+        let part = slots.start.max(page.slots.start)..slots.end.min(page.slots.end);
+        (!part.is_empty()).then_some((page, part))
+    })
+}

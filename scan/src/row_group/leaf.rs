@@ -1,0 +1,136 @@
+//! One leaf's share of the current batch.
+
+use std::ops::Range;
+
+use striate_expr::{FieldId, Kind, Lane, Type};
+use striate_kernel::{Bitmap, LeafScopes, Levels, Nesting, Vector};
+
+use crate::{
+    Error, MaxLevels, ParquetFile, Result, Stop,
+    encoding::Format,
+    error::corrupt,
+    page::{Pages, Window},
+};
+
+pub(super) struct Leaf {
+    pub field: FieldId,
+    pub pages: Pages,
+    /// For each list around it, from the outermost, the definition level of having an element.
+    lists: Vec<u8>,
+    slots: Range<u64>,
+    decoded: Option<Decoded>,
+}
+
+/// What has been worked out from a batch's definition levels.
+struct Decoded {
+    levels: Levels,
+    /// Which slots have a value.
+    stored: Bitmap,
+    /// Which slots are an occurrence of the leaf's scope, if that is a list.
+    occurs: Option<Bitmap>,
+    scopes: Option<LeafScopes>,
+}
+
+impl Leaf {
+    pub fn new(file: &ParquetFile, row_group: usize, field: FieldId) -> Result<Self> {
+        let schema = file.schema();
+        let ty = match &schema[field].kind {
+            Kind::Leaf(ty) => *ty,
+            Kind::Unsupported(what) => return Err(Error::Unsupported(what.clone())),
+            _ => panic!("{} is not a leaf", schema.path(field)),
+        };
+        let chunk = file.chunk(row_group, field);
+        if let Some(path) = chunk.file_path().filter(|path| !path.is_empty()) {
+            return Err(Error::Unsupported(format!("data kept in another file ({path})")));
+        }
+        // Some writers give an offset of zero for a kind of page that the chunk does not have.
+        let offsets = [chunk.dictionary_page_offset(), Some(chunk.data_page_offset())];
+        let start = offsets.into_iter().flatten().filter(|&offset| offset > 0).min().unwrap_or(0);
+        let bytes =
+            file.locate(start, chunk.compressed_size()).ok_or_else(|| corrupt("its data lies outside the file"))?;
+
+        let mut lists: Vec<_> =
+            schema.lists(schema[field].scope).map(|list| MaxLevels::of(schema, list).definition as u8 + 1).collect();
+        lists.reverse();
+        Ok(Self { field, pages: Pages::new(bytes, Format::new(ty, chunk)), lists, slots: 0..0, decoded: None })
+    }
+
+    /// Moves on to a batch, without reading anything.
+    pub fn enter(&mut self, slots: Range<u64>) {
+        self.pages.release(slots.start);
+        (self.slots, self.decoded) = (slots, None);
+    }
+
+    /// The number of lists around it.
+    pub fn depth(&self) -> usize {
+        self.lists.len()
+    }
+
+    /// Whether this batch's definition levels have been decoded.
+    pub fn is_decoded(&self) -> bool {
+        self.decoded.is_some()
+    }
+
+    fn decoded(&mut self, supplied: &Window) -> Result<&mut Decoded, Stop> {
+        let decoded = match self.decoded.take() {
+            Some(decoded) => decoded,
+            None => {
+                let (levels, stored) = self.pages.read_definition(self.slots.clone(), supplied)?;
+                let occurs = self
+                    .lists
+                    .last()
+                    .map(|&level| if level == levels.max() { stored.clone() } else { levels.at_least(level) });
+                Decoded { levels, stored, occurs, scopes: None }
+            }
+        };
+        Ok(self.decoded.insert(decoded))
+    }
+
+    fn scopes(&mut self, repetition: &Levels, supplied: &Window) -> Result<&LeafScopes, Stop> {
+        self.decoded(supplied)?;
+        let Decoded { levels, scopes, .. } = self.decoded.as_mut().expect("it was just decoded");
+        let known = scopes.take().map_or_else(|| LeafScopes::new(repetition, levels, &self.lists), Ok)?;
+        Ok(scopes.insert(known))
+    }
+
+    pub fn values(&mut self, supplied: &Window) -> Result<Vector, Stop> {
+        let Decoded { stored, occurs, .. } = self.decoded(supplied)?;
+        let (stored, occurs) = (stored.clone(), occurs.clone());
+        let len = occurs.as_ref().map_or(stored.len(), Bitmap::count_ones);
+        if self.pages.format.ty == Type::Null {
+            return Ok(Vector::nulls(Lane::Bool, len));
+        }
+        let values = self.pages.read_values(self.slots.clone(), supplied)?;
+        Ok(match occurs {
+            _ if values.len() == len => Vector::new(values),
+            Some(occurs) => Vector::with_validity(values, stored.compress(&occurs)),
+            None => Vector::with_validity(values, stored),
+        })
+    }
+
+    /// Where the field at these `levels` on the leaf's path is not null. Only one outside the leaf's own scope needs
+    /// the `repetition` levels.
+    pub fn present(&mut self, levels: MaxLevels, repetition: &Levels, supplied: &Window) -> Result<Bitmap, Stop> {
+        let in_own_scope = levels.repetition == self.depth();
+        let decoded = self.decoded(supplied)?;
+        let reaches = decoded.levels.at_least(levels.definition as u8);
+        Ok(match &decoded.occurs {
+            None => reaches,
+            Some(occurs) if in_own_scope => reaches.compress(occurs),
+            Some(_) => reaches.compress(self.scopes(repetition, supplied)?.opens(levels.repetition)),
+        })
+    }
+
+    /// The number of elements of the list at `depth`, from 1, on the leaf's path.
+    pub fn elements(&mut self, depth: usize, repetition: &Levels, supplied: &Window) -> Result<usize, Stop> {
+        if depth == self.depth() {
+            return Ok(self.decoded(supplied)?.occurs.as_ref().map_or(0, Bitmap::count_ones));
+        }
+        Ok(self.scopes(repetition, supplied)?.opens(depth).count_ones())
+    }
+
+    /// The nesting of the list at `depth`, from 1, on the leaf's path.
+    pub fn nesting(&mut self, depth: usize, repetition: &Levels, supplied: &Window) -> Result<Nesting, Stop> {
+        Ok(self.scopes(repetition, supplied)?.nesting(depth))
+    }
+}

@@ -1,0 +1,71 @@
+//! Finds where records end, by decoding a leaf's repetition levels ahead of the batch.
+
+use std::ops::Range;
+
+use striate_kernel::{Bitmap, Levels};
+
+use crate::{
+    BATCH_SLOTS, Error, Stop,
+    error::corrupt,
+    page::{Pages, Window},
+};
+
+/// The most slots that a leaf may have in one record, since a batch holds it whole.
+const RECORD_SLOTS: usize = 1 << 26;
+
+pub(super) struct Records {
+    /// The levels that are decoded, but in no batch yet.
+    ahead: Levels,
+    /// The first of their slots.
+    slot: u64,
+    /// Which of them start a record, as of the last look.
+    starts: Bitmap,
+}
+
+impl Records {
+    pub fn new(max_repetition: u8) -> Self {
+        Self { ahead: Levels::new(max_repetition), slot: 0, starts: Bitmap::filled(false, 0) }
+    }
+
+    /// How many whole records come next within a batch's budget: at least one, and at most `most`.
+    pub fn look_ahead(&mut self, most: usize, pages: &mut Pages, supplied: &Window) -> Result<usize, Stop> {
+        // A record is known to be whole when the next one starts, or the chunk ends.
+        let mut goal = BATCH_SLOTS + 1;
+        loop {
+            let (slot, short) = (self.slot + self.ahead.len() as u64, goal.saturating_sub(self.ahead.len()));
+            let ended = short > 0 && pages.read_repetition(slot, short, &mut self.ahead, supplied)? == 0;
+            let len = self.ahead.len();
+            if !ended && len <= most {
+                continue;
+            }
+            self.starts = !&self.ahead.at_least(1);
+            if self.starts.first().is_none_or(|starts| !*starts) {
+                let cause = if len == 0 { "ends before its row group does" } else { "starts within a record" };
+                return Err(corrupt(format!("the column chunk {cause}")).into());
+            }
+            let whole = self.starts.count_ones() - usize::from(!ended);
+            if len > BATCH_SLOTS && whole > 0 {
+                return Ok((self.starts.rank(BATCH_SLOTS + 1) - 1).clamp(1, most));
+            } else if ended || whole >= most {
+                return Ok(whole.min(most));
+            } else if len > RECORD_SLOTS {
+                return Err(
+                    Error::Unsupported(format!("a record with over {RECORD_SLOTS} values in one column")).into()
+                );
+            }
+            goal = goal.max(len + len / 8);
+        }
+    }
+
+    /// The slots and levels of the next `count` records, which [`look_ahead`](Self::look_ahead) has just found whole.
+    pub fn take(&mut self, count: usize) -> (Range<u64>, Levels) {
+        let len = self.starts.select(count).unwrap_or(self.ahead.len());
+        self.slot += len as u64;
+        (self.slot - len as u64..self.slot, self.ahead.split_to(len))
+    }
+
+    /// Whether another record has been seen to start.
+    pub fn has_more(&self) -> bool {
+        !self.ahead.is_empty()
+    }
+}
