@@ -6,11 +6,11 @@ use parquet::{
 };
 
 use super::Dice;
-use crate::model::Table;
+use crate::{model::Table, parquet::Layout};
 
 impl Dice {
     /// Settings under which each column of `table` has its own codec, encoding and page breaks.
-    pub fn layout(&mut self, table: &Table) -> WriterProperties {
+    pub fn layout(&mut self, table: &Table) -> Layout {
         let row_groups = self.pick(&[1, 1, 2, 3, 9]);
         let mut settings = WriterProperties::builder()
             .set_writer_version(self.pick(&[WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0]))
@@ -33,7 +33,7 @@ impl Dice {
                 settings = settings.set_column_bloom_filter_max_ndv(path(), 100);
             }
         }
-        settings.build()
+        Layout { properties: settings.build(), page_slots: self.percent(20).then(|| self.pick(&[1, 5, 64, 100])) }
     }
 
     /// Mostly the cheap codecs, since the others take long to start on each tiny page.
