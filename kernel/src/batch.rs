@@ -7,7 +7,7 @@ use std::{
 
 use striate_expr::{FieldId, Schema, Scope};
 
-use crate::{Bitmap, BufferMut, Flat, Nesting, Selection, Values, Vector};
+use crate::{Bitmap, BufferMut, Nesting, Selection, Vector};
 
 /// One field's share of a [`Batch`]. Each part has a slot for each occurrence of the scope that holds the field.
 #[derive(Clone, Debug, Default)]
@@ -147,11 +147,7 @@ impl Batch {
     /// A copy that keeps no page or dictionary alive, for records that are held a long time.
     pub fn compacted(mut self) -> Self {
         for vector in self.columns.iter_mut().filter_map(|column| column.values.as_mut()) {
-            let values: Values = match vector.packed().flatten() {
-                Flat::Text(texts) => texts.compacted().into(),
-                flat => flat.into(),
-            };
-            *vector = Vector::with_validity(values, vector.validity().cloned()).with_faults_of(vector);
+            *vector = vector.compacted();
         }
         self
     }

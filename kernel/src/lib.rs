@@ -3,25 +3,32 @@
 //! The kernel does no I/O and starts no thread. Give it the bytes of a leaf's levels and values, and it gives answers
 //! without assembling a record.
 
+mod aggregate;
 mod batch;
 mod bits;
 mod buffer;
 mod error;
+mod group;
 mod level;
+pub mod logic;
 mod moves;
 mod pool;
 mod selection;
 mod simd;
+mod sort;
 mod vector;
 
+pub use aggregate::{Accumulate, Accumulator, Aggregator, Fraction, Groups, Reduction, State};
 pub use batch::{Batch, Column};
 pub use bits::{Bitmap, BitmapMut};
 pub use buffer::{Buffer, BufferMut};
 pub use error::{Error, Result};
+pub use group::Grouper;
 pub use level::{Hybrid, LeafScopes, Levels, Nesting, unpack};
 pub use pool::allocated_bytes;
 pub use selection::{Selection, SelectionVector};
 pub use simd::{Tier, vectorize};
+pub use sort::{Order, sort, top_k};
 pub use striate_expr::{FieldId, FieldTree, Kind, Lane, Schema, Scope, Type, Value};
 pub use vector::{Coded, Flat, Native, Texts, TextsMut, Values, Vector, View};
 

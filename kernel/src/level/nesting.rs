@@ -59,6 +59,27 @@ impl Nesting {
         Self::new(Bitmap::from_words(starts, len), Bitmap::test_pairs(begins, ends, |begin, end| begin < end))
     }
 
+    /// Sorts slots into the lists of the `end` parents, given each slot's parent. Also gives each element's slot.
+    ///
+    /// ```
+    /// use striate_kernel::Nesting;
+    ///
+    /// let (lists, slots) = Nesting::from_parents(&[2, 0, 2], 3);
+    /// assert_eq!((lists, &*slots), (Nesting::from_lengths([1, 0, 2]), &[1, 0, 2][..]));
+    /// ```
+    pub fn from_parents(parents: &[u32], end: usize) -> (Self, Buffer<u32>) {
+        let (mut offsets, mut slots) = (BufferMut::filled(0u32, end + 1), BufferMut::with_len(parents.len()));
+        let (places, out) = (&mut *offsets, &mut *slots);
+        parents.iter().for_each(|&parent| places[parent as usize] += 1);
+        (1..=end).for_each(|parent| places[parent] += places[parent - 1]);
+        // Filling each list from its end leaves its offset at its beginning.
+        for (slot, &parent) in parents.iter().enumerate().rev() {
+            places[parent as usize] -= 1;
+            out[places[parent as usize] as usize] = slot as u32;
+        }
+        (Self::from_offsets(&offsets), slots.freeze())
+    }
+
     /// Over the elements: which one is first in its list.
     pub fn starts(&self) -> &Bitmap {
         &self.starts
@@ -127,6 +148,17 @@ impl Nesting {
     pub fn parent_indices(&self) -> Buffer<u32> {
         let lists = self.starts.ranks();
         if self.filled.all() { lists } else { moves::gather(&self.filled.indices(), &lists) }
+    }
+
+    /// Each element's place in its list, from 1.
+    ///
+    /// ```
+    /// assert_eq!(*striate_kernel::Nesting::from_lengths([2, 0, 1]).positions(), [1, 2, 1]);
+    /// ```
+    pub fn positions(&self) -> Buffer<u32> {
+        let begins = moves::gather(&self.starts.indices(), &self.starts.ranks());
+        let places = begins.iter().zip(0..begins.len() as u32).map(|(begin, element)| element - begin + 1);
+        dispatch!(|simd| BufferMut::from_values(places)).freeze()
     }
 
     /// Repeats each parent's value for each of its elements.

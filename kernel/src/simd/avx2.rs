@@ -199,6 +199,23 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn running_sums(self, values: &[i32; BLOCK], before: i32, out: &mut [i32; BLOCK]) -> i32 {
+        let mut before = cast([before; 8]);
+        for (out, &values) in out.as_chunks_mut::<8>().0.iter_mut().zip(values.as_chunks::<8>().0) {
+            // SAFETY: `self` proves AVX2.
+            unsafe {
+                let sums = _mm256_add_epi32(cast(values), _mm256_slli_si256::<4>(cast(values)));
+                let sums = _mm256_add_epi32(sums, _mm256_slli_si256::<8>(sums));
+                let half_totals = _mm256_shuffle_epi32::<0xff>(sums);
+                let sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256::<0x08>(half_totals, half_totals));
+                *out = cast(_mm256_add_epi32(sums, before));
+                before = _mm256_add_epi32(before, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7)));
+            }
+        }
+        cast::<_, [i32; 8]>(before)[0]
+    }
+
+    #[inline(always)]
     fn permute(self, table: &[u32; BLOCK], codes: &[u32; BLOCK], out: &mut [u32; BLOCK]) {
         let [low, high, ..]: [__m256; 8] = cast(*table);
         for (out, &codes) in out.as_chunks_mut::<8>().0.iter_mut().zip(codes.as_chunks::<8>().0) {

@@ -155,6 +155,23 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn running_sums(self, values: &[i32; BLOCK], before: i32, out: &mut [i32; BLOCK]) -> i32 {
+        let (mut before, zeros) = (cast([before; 16]), cast([0; 16]));
+        for (out, &values) in out.as_chunks_mut::<16>().0.iter_mut().zip(values.as_chunks::<16>().0) {
+            // SAFETY: `self` proves AVX-512F.
+            unsafe {
+                let sums = _mm512_add_epi32(cast(values), _mm512_alignr_epi32::<15>(cast(values), zeros));
+                let sums = _mm512_add_epi32(sums, _mm512_alignr_epi32::<14>(sums, zeros));
+                let sums = _mm512_add_epi32(sums, _mm512_alignr_epi32::<12>(sums, zeros));
+                let sums = _mm512_add_epi32(sums, _mm512_alignr_epi32::<8>(sums, zeros));
+                *out = cast(_mm512_add_epi32(sums, before));
+                before = _mm512_add_epi32(before, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums));
+            }
+        }
+        cast::<_, [i32; 16]>(before)[0]
+    }
+
+    #[inline(always)]
     fn permute(self, table: &[u32; BLOCK], codes: &[u32; BLOCK], out: &mut [u32; BLOCK]) {
         let [a, b, c, d]: [__m512i; 4] = cast(*table);
         for (out, &codes) in out.as_chunks_mut::<16>().0.iter_mut().zip(codes.as_chunks::<16>().0) {

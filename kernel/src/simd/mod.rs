@@ -66,6 +66,9 @@ pub(crate) trait Simd: Copy {
     /// Moves the first values to the ones of `mask`, and zeroes the other slots.
     fn expand<T: Pod>(self, values: &[T; BLOCK], mask: u64, out: &mut [T; BLOCK]);
 
+    /// Writes the wrapping sum of `before` and the values up to each slot, and returns the last.
+    fn running_sums(self, values: &[i32; BLOCK], before: i32, out: &mut [i32; BLOCK]) -> i32;
+
     /// Looks up codes below [`Simd::PERMUTE_REACH`] in a table that stays in registers.
     fn permute(self, table: &[u32; BLOCK], codes: &[u32; BLOCK], out: &mut [u32; BLOCK]);
 }
@@ -96,6 +99,19 @@ pub(crate) fn first_word(bytes: &[u8]) -> u64 {
 #[inline(always)]
 pub(crate) fn block_at<T>(padded: &mut [T], start: usize) -> &mut [T; BLOCK] {
     (&mut padded[start..start + BLOCK]).try_into().expect("the range is one block long")
+}
+
+/// Asks for `values[index]` to be cached, if there is such a value.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &[T], index: usize) {
+    let address = values.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
 }
 
 /// A word whose `count` lowest bits are set.

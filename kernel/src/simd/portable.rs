@@ -188,6 +188,16 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn running_sums(self, values: &[i32; BLOCK], before: i32, out: &mut [i32; BLOCK]) -> i32 {
+        let mut sum = before;
+        for (out, value) in out.iter_mut().zip(values) {
+            sum = sum.wrapping_add(*value);
+            *out = sum;
+        }
+        sum
+    }
+
+    #[inline(always)]
     fn permute(self, table: &[u32; BLOCK], codes: &[u32; BLOCK], out: &mut [u32; BLOCK]) {
         *out = codes.map(|code| table[code as usize % BLOCK]);
     }

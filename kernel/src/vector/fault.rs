@@ -58,6 +58,12 @@ impl Vector {
         self
     }
 
+    /// The same values, with every fault forgotten.
+    pub fn without_faults(mut self) -> Self {
+        self.faults.clear();
+        self
+    }
+
     /// Which slots failed, if any did. Their values and validity mean nothing.
     pub fn faulty(&self) -> Option<Bitmap> {
         self.faults.iter().map(|fault| fault.origins.non_null()).reduce(|all, more| &all | &more)

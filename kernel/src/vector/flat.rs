@@ -170,6 +170,17 @@ impl Flat {
         self.in_lane(bounds.map_or(self.lane(), |b| Lane::holding(*b.start()).max(Lane::holding(*b.end()))))
     }
 
+    /// The numbers as doubles, where exact ones have `scale` digits after the point.
+    pub(crate) fn doubles(&self, scale: u8) -> BufferMut<f64> {
+        let unit = 10i128.pow(scale.into()) as f64;
+        #[allow(clippy::unnecessary_cast, reason = "one arm of the macro is of doubles already")]
+        let doubles = with_numbers!(self, |numbers| BufferMut::from_values(numbers.iter().map(|&n| n as f64 / unit)),
+            _ if self.is_empty() => BufferMut::default(),
+            _ => panic!("{:?} is not a number", self.lane()),
+        );
+        doubles
+    }
+
     /// A range of the values.
     pub fn slice(&self, range: Range<usize>) -> Self {
         rearranged!(self, |buffer| buffer.slice(range), |bits| bits.slice(range))

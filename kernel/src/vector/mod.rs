@@ -2,12 +2,14 @@
 
 mod fault;
 mod flat;
+mod key;
 mod native;
 mod nullable;
 mod text;
 mod values;
 
 pub use flat::Flat;
+pub(crate) use flat::with_numbers;
 pub use native::Native;
 pub use nullable::Vector;
 pub use text::{Texts, TextsMut, View};

@@ -94,6 +94,11 @@ impl Vector {
         self.values.len() < self.len()
     }
 
+    /// The number of slots that are not null.
+    pub fn packed_len(&self) -> usize {
+        self.validity.as_ref().map_or_else(|| self.values.len(), Bitmap::count_ones)
+    }
+
     /// The values as they are stored, packed or not.
     pub fn stored(&self) -> &Values {
         &self.values
@@ -210,6 +215,15 @@ impl Vector {
             }
             Some(validity) => Self::with_validity(vector.values.clone(), validity & keep),
         })
+    }
+
+    /// A copy that keeps no page or dictionary alive, for values that are held a long time.
+    pub fn compacted(&self) -> Self {
+        let values = match self.packed().flatten() {
+            Flat::Text(texts) => texts.compacted().into(),
+            flat => flat,
+        };
+        Self { values: values.into(), ..self.clone() }
     }
 
     /// One or more parts end to end.

@@ -1,0 +1,179 @@
+//! The life of every aggregate: initialise, accumulate, merge, finish.
+
+use crate::{Bitmap, Buffer, BufferMut, Nesting, Result, Selection, Vector, moves};
+
+/// Which group each slot belongs to.
+#[derive(Clone, Debug)]
+pub enum Groups {
+    /// This many slots, all of group 0.
+    One(usize),
+    /// A group for each slot, and a number above them all.
+    Each(Buffer<u32>, usize),
+}
+
+impl Groups {
+    /// The group of each slot, all below `end`.
+    pub fn new(ids: Buffer<u32>, end: usize) -> Self {
+        Self::Each(ids, end)
+    }
+
+    /// Slot `n` in group `n`.
+    pub fn in_order(end: usize) -> Self {
+        Self::Each(BufferMut::from_values(0..end as u32).freeze(), end)
+    }
+
+    /// A number above every group's.
+    pub fn end(&self) -> usize {
+        match self {
+            Self::One(_) => 1,
+            Self::Each(_, end) => *end,
+        }
+    }
+
+    /// The group of each slot.
+    pub fn ids(&self) -> Buffer<u32> {
+        match self {
+            Self::One(slots) => BufferMut::filled(0, *slots).freeze(),
+            Self::Each(ids, _) => ids.clone(),
+        }
+    }
+
+    /// The groups of the slots under `mask`.
+    pub fn filter(&self, mask: &Bitmap) -> Self {
+        match self {
+            Self::One(_) => Self::One(mask.count_ones()),
+            Self::Each(ids, end) => Self::Each(Selection::new(mask.clone()).filter(ids), *end),
+        }
+    }
+
+    /// The groups of the elements, where these are those of their parents.
+    pub fn repeat(&self, lists: &Nesting) -> Self {
+        match self.filter(lists.filled()) {
+            Self::One(_) => Self::One(lists.elements()),
+            Self::Each(ids, end) => Self::Each(moves::gather(&ids, &lists.starts().ranks()), end),
+        }
+    }
+}
+
+/// A partial aggregate as plain vectors: rows that each belong to a group. A group may have any number of rows.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// Each row's group.
+    pub groups: Buffer<u32>,
+    /// The rows. Merging passes over those whose first column is NULL.
+    pub columns: Vec<Vector>,
+}
+
+impl State {
+    /// No rows.
+    pub fn empty() -> Self {
+        Self { groups: Buffer::from_iter([]), columns: Vec::new() }
+    }
+
+    /// One row for each group, in order.
+    pub fn by_group(columns: Vec<Vector>) -> Self {
+        Self { groups: Groups::in_order(columns[0].len()).ids(), columns }
+    }
+}
+
+/// One aggregate's running state, for any number of groups.
+///
+/// It is never given a fault, nor a slot whose first vector is NULL. `end` is a number above every group's.
+pub trait Accumulate: Send {
+    /// Adds each slot of `args` to its group.
+    fn update(&mut self, groups: &Groups, args: &[Vector]);
+
+    /// Adds each list's elements to the group of its parent.
+    fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) {
+        self.update(&parents.repeat(lists), args);
+    }
+
+    /// Adds the rows of a later [`state`](Self::state), each to its group.
+    fn merge(&mut self, groups: &Groups, columns: &[Vector]) {
+        self.update(groups, columns);
+    }
+
+    /// All that has been added.
+    fn state(self: Box<Self>, end: usize) -> State;
+
+    /// The result for each group.
+    fn finish(self: Box<Self>, end: usize) -> Vector;
+}
+
+/// Runs an [`Accumulate`], skipping nulls and raising faults.
+///
+/// ```
+/// use striate_kernel::{Aggregator, Groups, Nesting, Reduction, Type, Vector};
+///
+/// let average = Aggregator::new(Reduction::Avg, Type::BIGINT, Type::Double);
+/// let (mut first, mut second) = (average.accumulator(), average.accumulator());
+/// first.update(&Groups::One(2), &[Vector::from_iter([Some(1), None])])?;
+/// second.update_lists(&Groups::One(1), &Nesting::from_lengths([2]), &[Vector::new(vec![2, 6])])?;
+///
+/// let state = second.state(1);
+/// first.merge(&Groups::new(state.groups, 1), &state.columns)?;
+/// assert_eq!(first.finish(1), Vector::new(vec![3.0]));
+/// # Ok::<(), striate_kernel::Error>(())
+/// ```
+pub struct Accumulator(Box<dyn Accumulate>);
+
+/// The slots whose first vector is not NULL, and which ones those are if not all.
+pub(super) fn without_nulls(args: &[Vector]) -> (Vec<Vector>, Option<&Bitmap>) {
+    let Some(validity) = args[0].validity() else { return (args.to_vec(), None) };
+    let rest = args[1..].iter().map(|arg| arg.filter(&Selection::new(validity.clone())));
+    ([Vector::new(args[0].packed())].into_iter().chain(rest).collect(), Some(validity))
+}
+
+/// As [`without_nulls`], failing if a slot that matters has a fault.
+fn consume(args: &[Vector]) -> Result<(Vec<Vector>, Option<&Bitmap>)> {
+    args[0].check()?;
+    let (args, kept) = without_nulls(args);
+    args.iter().try_for_each(Vector::check)?;
+    Ok((args, kept))
+}
+
+impl Accumulator {
+    /// Wraps a state with no values in it.
+    pub fn new(state: impl Accumulate + 'static) -> Self {
+        Self(Box::new(state))
+    }
+
+    /// Adds each slot of `args` to its group.
+    pub fn update(&mut self, groups: &Groups, args: &[Vector]) -> Result<()> {
+        let (args, kept) = consume(args)?;
+        self.0.update(&kept.map_or_else(|| groups.clone(), |kept| groups.filter(kept)), &args);
+        Ok(())
+    }
+
+    /// Adds each list's elements to the group of its parent.
+    pub fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) -> Result<()> {
+        let (args, kept) = consume(args)?;
+        self.0.update_lists(parents, &kept.map_or_else(|| lists.clone(), |kept| lists.keep_elements(kept)), &args);
+        Ok(())
+    }
+
+    /// Adds the rows of the [`state`](Self::state) of later slots, each to its group here.
+    pub fn merge(&mut self, groups: &Groups, columns: &[Vector]) -> Result<()> {
+        if columns.first().is_none_or(|first| first.packed_len() == 0) {
+            return Ok(());
+        }
+        let (columns, kept) = consume(columns)?;
+        self.0.merge(&kept.map_or_else(|| groups.clone(), |kept| groups.filter(kept)), &columns);
+        Ok(())
+    }
+
+    /// All that has been added to the groups below `end`.
+    pub fn state(self, end: usize) -> State {
+        self.0.state(end)
+    }
+
+    /// The result for each group below `end`.
+    pub fn finish(self, end: usize) -> Vector {
+        self.0.finish(end)
+    }
+
+    /// The state itself, for arguments that are known to be free of nulls.
+    pub(super) fn into_inner(self) -> Box<dyn Accumulate> {
+        self.0
+    }
+}

@@ -1,0 +1,193 @@
+//! SUM and AVG of integers and decimals, which lose nothing on the way.
+
+use bytemuck::{Pod, Zeroable};
+use striate_expr::{Lane, Type};
+
+use super::{
+    cells::{Cell, Cells},
+    within::exact_sums,
+};
+use crate::{
+    Accumulate, Aggregator, Bitmap, BufferMut, Flat, Groups, Native, Nesting, Reduction, State, Vector, simd::dispatch,
+};
+
+/// The cell that nearly every value goes to. What overflows it goes to a [`Wide`] one.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Narrow {
+    sum: i64,
+    count: i64,
+}
+
+/// `sum + wraps * 2^128`, so that even a sum of 38-digit decimals may overflow on the way.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Wide {
+    sum: i128,
+    wraps: i64,
+    count: i64,
+}
+
+impl Narrow {
+    #[inline(always)]
+    fn add(&mut self, other: Self, overflows: &mut Vec<(u32, i64)>, id: u32) {
+        self.count += other.count;
+        match self.sum.checked_add(other.sum) {
+            Some(sum) => self.sum = sum,
+            None => set_aside(overflows, id, std::mem::replace(&mut self.sum, other.sum)),
+        }
+    }
+}
+
+#[cold]
+fn set_aside(overflows: &mut Vec<(u32, i64)>, id: u32, sum: i64) {
+    overflows.push((id, sum));
+}
+
+impl Cell for Wide {
+    #[inline(always)]
+    fn merge(&mut self, other: Self) {
+        let (sum, wrapped) = self.sum.overflowing_add(other.sum);
+        let wraps = self.wraps + other.wraps + if wrapped { other.sum.signum() as i64 } else { 0 };
+        *self = Self { sum, wraps, count: self.count + other.count };
+    }
+}
+
+pub(super) struct ExactSum {
+    narrow: Cells<Narrow>,
+    wide: Cells<Wide>,
+    input: Type,
+    /// The type of a SUM. An AVG has none.
+    output: Option<Type>,
+}
+
+impl ExactSum {
+    pub(super) fn new(aggregator: &Aggregator) -> Self {
+        let output = (aggregator.reduction == Reduction::Sum).then_some(aggregator.output);
+        Self { narrow: Cells::default(), wide: Cells::default(), input: aggregator.input, output }
+    }
+
+    fn add_narrow<V: Copy>(&mut self, groups: &Groups, values: &[V], cell: impl Fn(V) -> Narrow) {
+        let mut overflows = Vec::new();
+        self.narrow.scatter(groups, values, |sum, id, value| sum.add(cell(value), &mut overflows, id));
+        widen(&mut self.wide, groups.end(), overflows);
+    }
+
+    /// Adds sums that each stand for one value.
+    fn add(&mut self, groups: &Groups, values: &Flat) {
+        match (groups, values) {
+            (Groups::One(slots), Flat::I32(_) | Flat::I64(_)) => {
+                self.wide.reaching(1)[0].merge(Wide { sum: total(values), wraps: 0, count: *slots as i64 });
+            }
+            (_, Flat::I32(values)) => self.add_narrow(groups, values, |value| Narrow { sum: value.into(), count: 1 }),
+            (_, Flat::I64(values)) => self.add_narrow(groups, values, |sum| Narrow { sum, count: 1 }),
+            _ => {
+                self.wide.scatter(groups, values.numbers(), |cell, _, sum| cell.merge(Wide { sum, wraps: 0, count: 1 }))
+            }
+        }
+    }
+
+    /// Adds sums that stand for `counts` values.
+    fn add_counted(&mut self, groups: &Groups, sums: &Flat, counts: &Flat) {
+        let (sums, counts) = (sums.in_lane(Lane::I64), counts.in_lane(Lane::I64));
+        let cells = sums.numbers().iter().zip(counts.numbers()).map(|(&sum, &count)| Narrow { sum, count });
+        self.add_narrow(groups, &BufferMut::from_values(cells), |cell| cell);
+    }
+
+    /// The sums and counts of the groups below `end`, and how often each sum has wrapped if one may have.
+    fn totals(mut self, end: usize) -> (Flat, BufferMut<i64>, Option<BufferMut<i64>>) {
+        let mut overflows = Vec::new();
+        let narrow = self.narrow.finish_with(end, |cell, id, stripe| cell.add(stripe, &mut overflows, id));
+        widen(&mut self.wide, end, overflows);
+        if self.wide.is_empty() {
+            return (column(&narrow, |cell| cell.sum).into(), column(&narrow, |cell| cell.count), None);
+        }
+        let mut wide = self.wide.finish(end);
+        for (wide, narrow) in wide.iter_mut().zip(narrow.iter()) {
+            wide.merge(Wide { sum: narrow.sum.into(), wraps: 0, count: narrow.count });
+        }
+        (
+            column(&wide, |cell| cell.sum).into(),
+            column(&wide, |cell| cell.count),
+            Some(column(&wide, |cell| cell.wraps)),
+        )
+    }
+}
+
+fn column<C, T: Native>(cells: &[C], field: impl Fn(&C) -> T) -> BufferMut<T> {
+    BufferMut::from_values(cells.iter().map(field))
+}
+
+fn widen(wide: &mut Cells<Wide>, end: usize, overflows: Vec<(u32, i64)>) {
+    for (id, sum) in overflows {
+        wide.reaching(end)[id as usize].merge(Wide { sum: sum.into(), wraps: 0, count: 0 });
+    }
+}
+
+/// The sum of 32- or 64-bit values. The halves of the latter are added apart, so that no lane can overflow.
+fn total(values: &Flat) -> i128 {
+    assert!(i32::try_from(values.len()).is_ok(), "too many values in one batch");
+    if let Flat::I32(values) = values {
+        return dispatch!(|simd| values.iter().map(|&value| i64::from(value)).sum::<i64>()).into();
+    }
+    let halves = values.numbers::<i64>().iter().map(|value| (value >> 32, value & 0xffff_ffff));
+    let (high, low) = dispatch!(|simd| halves.fold((0, 0), |sums, halves| (sums.0 + halves.0, sums.1 + halves.1)));
+    (i128::from(high) << 32) + i128::from(low)
+}
+
+impl Accumulate for ExactSum {
+    fn update(&mut self, groups: &Groups, args: &[Vector]) {
+        self.add(groups, &args[0].stored().flatten());
+    }
+
+    /// Summing each list first leaves one scattered addition a list, not one an element.
+    fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) {
+        let values = args[0].stored().flatten();
+        match exact_sums(&values, lists) {
+            None => self.add(&parents.repeat(lists), &values),
+            // A SUM needs only to know that it has some value.
+            Some(sums) if self.output.is_some() => self.add(&parents.filter(lists.filled()), &sums),
+            Some(sums) => {
+                self.add_counted(&parents.filter(lists.filled()), &sums, &lists.filled_lengths().cast::<i32>().into())
+            }
+        }
+    }
+
+    fn merge(&mut self, groups: &Groups, columns: &[Vector]) {
+        let [sums, counts, wraps] = [0, 1, 2].map(|column| columns[column].stored().flatten());
+        if sums.lane() != Lane::I128 {
+            return self.add_counted(groups, &sums, &counts);
+        }
+        let (counts, wraps) = (counts.in_lane(Lane::I64), wraps.in_lane(Lane::I64));
+        let rows = sums.numbers().iter().zip(counts.numbers().iter().zip(wraps.numbers()));
+        let cells = BufferMut::from_values(rows.map(|(&sum, (&count, &wraps))| Wide { sum, wraps, count }));
+        self.wide.scatter(groups, &cells, |cell, _, other| cell.merge(other));
+    }
+
+    fn state(self: Box<Self>, end: usize) -> State {
+        let (sums, counts, wraps) = self.totals(end);
+        let wraps = wraps.map_or_else(|| Vector::constant(&0.into(), Lane::I64, end), Vector::new);
+        State::by_group(vec![Vector::new(sums), Vector::new(counts), wraps])
+    }
+
+    fn finish(self: Box<Self>, end: usize) -> Vector {
+        let (scale, output) = (self.input.scale(), self.output);
+        let (sums, counts, wraps) = self.totals(end);
+        let validity = Bitmap::test(&counts, |count| count > 0);
+        let Some(output) = output else {
+            let mut means = sums.doubles(0);
+            for (mean, &wraps) in means.iter_mut().zip(wraps.iter().flat_map(|wraps| wraps.iter())) {
+                *mean += wraps as f64 * 2f64.powi(128);
+            }
+            let unit = 10i128.pow(scale.into()) as f64;
+            means.iter_mut().zip(counts.iter()).for_each(|(mean, &count)| *mean /= count as f64 * unit);
+            return Vector::with_validity(means, validity);
+        };
+        let Some(wraps) = wraps else { return Vector::with_validity(sums, validity) };
+        let range = output.range().expect("an exact sum has an exact type");
+        let failed = Bitmap::test_pairs(sums.numbers(), &wraps, |sum: i128, wraps| wraps != 0 || !range.contains(&sum));
+        let sums = sums.narrowed();
+        Vector::with_validity(sums.in_lane(sums.lane().min(output.lane())), validity)
+            .with_fault(&failed, move |_| format!("overflow: a SUM does not fit in {output}"))
+    }
+}

@@ -1,0 +1,194 @@
+//! The hash table behind every grouping.
+
+use std::hash::{BuildHasher, Hash};
+
+use bytemuck::Pod;
+use foldhash::quality::RandomState;
+
+use super::Unknown;
+use crate::{Buffer, BufferMut, Texts, TextsMut, View, simd::prefetch};
+
+/// The distinct keys, by their number. Place 0 holds a dummy.
+pub(super) trait Keys: Default {
+    /// A batch of keys to look up.
+    type Batch: ?Sized;
+
+    fn hashes(batch: &Self::Batch, state: &RandomState) -> BufferMut<u32>;
+    fn end(&self) -> usize;
+    fn prefetch(&self, id: u32);
+    fn equals(&self, id: u32, batch: &Self::Batch, slot: usize) -> bool;
+    fn push(&mut self, batch: &Self::Batch, slot: usize);
+}
+
+pub(super) struct Ints<T>(pub(super) BufferMut<T>);
+
+impl<T: Pod> Default for Ints<T> {
+    fn default() -> Self {
+        Self(BufferMut::filled(T::zeroed(), 1))
+    }
+}
+
+impl<T: Pod + Eq + Hash> Keys for Ints<T> {
+    type Batch = [T];
+
+    fn hashes(batch: &[T], state: &RandomState) -> BufferMut<u32> {
+        BufferMut::from_values(batch.iter().map(|key| state.hash_one(key) as u32))
+    }
+
+    fn end(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    fn prefetch(&self, id: u32) {
+        prefetch(&self.0, id as usize);
+    }
+
+    #[inline]
+    fn equals(&self, id: u32, batch: &[T], slot: usize) -> bool {
+        self.0[id as usize] == batch[slot]
+    }
+
+    #[inline]
+    fn push(&mut self, batch: &[T], slot: usize) {
+        self.0.push(batch[slot]);
+    }
+}
+
+pub(super) struct OwnedTexts(pub(super) TextsMut);
+
+impl Default for OwnedTexts {
+    fn default() -> Self {
+        let mut texts = TextsMut::default();
+        texts.push(b"");
+        Self(texts)
+    }
+}
+
+impl Keys for OwnedTexts {
+    type Batch = Texts;
+
+    fn hashes(batch: &Texts, state: &RandomState) -> BufferMut<u32> {
+        BufferMut::from_values(batch.views().iter().map(|view| match view.size() {
+            ..=View::INLINE => state.hash_one(view.0) as u32,
+            _ => state.hash_one(view.bytes(batch.buffers())) as u32,
+        }))
+    }
+
+    fn end(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    fn prefetch(&self, id: u32) {
+        prefetch(self.0.views(), id as usize);
+    }
+
+    #[inline]
+    fn equals(&self, id: u32, batch: &Texts, slot: usize) -> bool {
+        match batch.views()[slot] {
+            view if view.size() <= View::INLINE => view == self.0.views()[id as usize],
+            _ => batch.get(slot) == self.0.get(id as usize),
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, batch: &Texts, slot: usize) {
+        self.0.push(batch.get(slot));
+    }
+}
+
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Bucket {
+    hash: u32,
+    /// Zero if the bucket is free.
+    id: u32,
+}
+
+/// Linear probing over hashes and numbers, with the keys apart.
+///
+/// A bucket's place is the top bits of its hash, so growing reads and writes in order and touches no key.
+pub(super) struct Table<K> {
+    buckets: BufferMut<Bucket>,
+    keys: K,
+    state: RandomState,
+}
+
+impl<K: Keys> Default for Table<K> {
+    fn default() -> Self {
+        Self {
+            buckets: BufferMut::filled(bytemuck::Zeroable::zeroed(), 256),
+            keys: K::default(),
+            state: RandomState::default(),
+        }
+    }
+}
+
+#[inline(always)]
+fn home(hash: u32, buckets: usize) -> usize {
+    ((u64::from(hash) * buckets as u64) >> 32) as usize
+}
+
+/// The first bucket from the home of `hash` that is free or `wanted`.
+#[inline(always)]
+fn probe(buckets: &[Bucket], hash: u32, wanted: impl Fn(Bucket) -> bool) -> usize {
+    let mut place = home(hash, buckets.len());
+    while buckets[place].id != 0 && !wanted(buckets[place]) {
+        place = (place + 1) & (buckets.len() - 1);
+    }
+    place
+}
+
+impl<K: Keys> Table<K> {
+    /// Slots between asking for a bucket and asking for its key, and again before comparing.
+    const LOOK_AHEAD: usize = 16;
+    /// Up to this many buckets, the table stays in the second-level cache and prefetching only costs.
+    const CACHED: usize = 1 << 15;
+
+    /// One more than the last number given.
+    pub(super) fn end(&self) -> usize {
+        self.keys.end()
+    }
+
+    pub(super) fn into_keys(self) -> K {
+        self.keys
+    }
+
+    pub(super) fn numbers(&mut self, batch: &K::Batch, unknown: Unknown) -> Buffer<u32> {
+        let mut results = K::hashes(batch, &self.state);
+        // Each hash is overwritten by its number.
+        let (hashes, mut buckets) = (&mut *results, &mut *self.buckets);
+        for slot in 0..hashes.len() {
+            if buckets.len() > Self::CACHED
+                && let Some(&far) = hashes.get(slot + 2 * Self::LOOK_AHEAD)
+            {
+                prefetch(buckets, home(far, buckets.len()));
+                self.keys.prefetch(buckets[home(hashes[slot + Self::LOOK_AHEAD], buckets.len())].id);
+            }
+            let hash = hashes[slot];
+            let place = probe(buckets, hash, |bucket| bucket.hash == hash && self.keys.equals(bucket.id, batch, slot));
+            hashes[slot] = buckets[place].id;
+            if hashes[slot] == 0 && unknown == Unknown::Insert {
+                hashes[slot] = u32::try_from(self.keys.end()).expect("under 2^32 groups");
+                buckets[place] = Bucket { hash, id: hashes[slot] };
+                self.keys.push(batch, slot);
+                if self.keys.end() > buckets.len() / 2 {
+                    self.buckets = doubled(buckets);
+                    buckets = &mut self.buckets;
+                }
+            }
+        }
+        results.freeze()
+    }
+}
+
+#[cold]
+fn doubled(buckets: &[Bucket]) -> BufferMut<Bucket> {
+    let mut larger = BufferMut::filled(bytemuck::Zeroable::zeroed(), buckets.len() * 2);
+    let places = &mut *larger;
+    for &bucket in buckets.iter().filter(|bucket| bucket.id != 0) {
+        places[probe(places, bucket.hash, |_| false)] = bucket;
+    }
+    larger
+}
