@@ -17,6 +17,8 @@ pub struct Row {
     typing: Typing,
     /// What it does with NULL.
     pub nulls: Nulls,
+    /// Whether its two operands may change places.
+    pub commutes: bool,
     /// The cause to name when its widest body fails.
     pub failure: &'static str,
     /// Its code, narrowest lanes first. A function that is typed into calls of others has none.
@@ -55,7 +57,7 @@ pub struct Body {
     pub result: Lane,
     /// Which slots its loop visits.
     pub cost: Cost,
-    /// Whether it returns a flag beside its value, to say that it gave up. The next body that fits then runs.
+    /// Whether it can give up, by a flag beside its value or by `None`. The next body that fits then runs.
     /// Giving up too soon is allowed where there is a next one, so that the test can be a cheap one.
     pub can_fail: bool,
     /// What else it is given.
@@ -69,6 +71,8 @@ pub enum Cost {
     Cheap,
     /// Only those that are wanted, compiled once.
     Costly,
+    /// Only those that are wanted, compiled for each tier. The body is given the tier first, to use within one value.
+    Tiered,
 }
 
 /// What a body is given beyond the values of its operands.
@@ -156,7 +160,17 @@ pub(super) fn fixed(usage: &'static str, params: &'static [Param], result: Type,
 /// A function that only the rules of others call.
 pub(super) fn internal(usage: &'static str) -> Row {
     let (typing, nulls, bodies) = (Typing::Internal, Nulls::Strict, Vec::new());
-    Row { function: Function::Retype, section: "", about: "", usage, typing, nulls, failure: "overflow", bodies }
+    Row {
+        function: Function::Retype,
+        section: "",
+        about: "",
+        usage,
+        typing,
+        nulls,
+        commutes: false,
+        failure: "overflow",
+        bodies,
+    }
 }
 
 impl Row {
@@ -200,6 +214,14 @@ impl Row {
 
     pub(super) fn cheap(self) -> Self {
         self.amend(|body| body.cost = Cost::Cheap)
+    }
+
+    pub(super) fn tiered(self) -> Self {
+        self.amend(|body| body.cost = Cost::Tiered)
+    }
+
+    pub(super) fn commutes(self) -> Self {
+        Self { commutes: true, ..self }
     }
 
     pub(super) fn checked(self) -> Self {

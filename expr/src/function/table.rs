@@ -30,6 +30,22 @@ fn of_date(usage: &'static str, path: &'static str) -> Row {
     rule(usage, time::of_date).body(path, &[I32], I32)
 }
 
+/// Adds the bodies that multiply exact values.
+fn products(row: Row) -> Row {
+    let row =
+        row.body("exact::multiply_i32", &[I32, I32], I32).checked().body("exact::multiply_wide", &[I32, I32], I64);
+    row.body("exact::multiply_i64", &[I64, I64], I64).checked().body("exact::multiply", &[I128, I128], I128).checked()
+}
+
+/// Adds the bodies of an integer division. SIMD has none, but DOUBLE divides 32-bit integers exactly.
+fn divisions(row: Row, narrow: &'static str, wide: &'static str) -> Row {
+    row.body(narrow, &[I32, I32], I32)
+        .checked()
+        .costly(wide, &[I64, I64], I64)
+        .costly(wide, &[I128, I128], I128)
+        .checked()
+}
+
 macro_rules! functions {
     ($($section:literal { $($(#[doc = $about:literal])+ $variant:ident = $row:expr;)+ })+) => {
         /// The scalar functions. Those with no body never appear in a typed tree: `a > b` is `b < a`.
@@ -46,28 +62,28 @@ macro_rules! functions {
 functions! {
     "Arithmetic" {
         /// The sum. Also joins two texts, and adds days to a date.
-        Add = rule("+(a, b)", numbers::add).each("exact::add", 2, EXACT).checked().each("float::add", 2, FLOATS);
+        Add = rule("+(a, b)", numbers::add).commutes()
+            .each("exact::add", 2, EXACT).checked().each("float::add", 2, FLOATS);
         /// The difference. Also takes days from a date, and gives the days between two dates.
         Subtract = rule("-(a, b)", numbers::add)
             .each("exact::subtract", 2, EXACT).checked().each("float::subtract", 2, FLOATS);
         /// The product.
-        Multiply = rule("*(a, b)", numbers::multiply)
-            .each("exact::multiply", 2, &[I32]).checked().body("exact::multiply_wide", &[I32, I32], I64)
-            .each("exact::multiply", 2, &[I64, I128]).checked().each("float::multiply", 2, FLOATS);
+        Multiply = products(rule("*(a, b)", numbers::multiply)).commutes().each("float::multiply", 2, FLOATS);
         /// The quotient, as a float. Dividing an integer or a decimal by zero is an error.
         Divide = rule("/(a, b)", numbers::divide).each("float::divide", 2, FLOATS);
         /// The quotient of two exact numbers that were made DOUBLE.
         DivideExact = internal("/").each("float::divide_nonzero", 2, &[F64]).fails_on(BY_ZERO);
         /// The quotient of integers, rounded towards zero. Of other numbers, the same as `/`.
-        Quotient = rule("// DIV(a, b)", numbers::quotient).each("exact::quotient", 2, EXACT).fails_on(BY_ZERO);
+        Quotient = divisions(rule("// DIV(a, b)", numbers::quotient), "divide::quotient_i32", "divide::quotient")
+            .fails_on(BY_ZERO);
         /// The remainder, with the sign of `a`.
-        Remainder = rule("% MOD(a, b)", numbers::remainder)
-            .each("exact::remainder", 2, EXACT).fails_on(BY_ZERO)
+        Remainder = divisions(rule("% MOD(a, b)", numbers::remainder), "divide::remainder_i32", "divide::remainder")
+            .fails_on(BY_ZERO)
             .costly("float::remainder", &[F32, F32], F32).costly("float::remainder", &[F64, F64], F64);
         /// The quotient by a positive constant, rounded down.
-        DivideDown = internal("DIVIDE_DOWN").each("exact::divide_down", 2, EXACT);
+        DivideDown = divisions(internal("DIVIDE_DOWN"), "divide::down_i32", "divide::down");
         /// What that leaves.
-        Modulo = internal("MODULO").each("exact::modulo", 2, EXACT);
+        Modulo = divisions(internal("MODULO"), "divide::modulo_i32", "divide::modulo");
         /// `-x`.
         Negate = rule("NEGATE(x)", numbers::signed).each("exact::negate", 1, EXACT).checked().each("float::negate", 1, FLOATS);
         /// The absolute value.
@@ -151,28 +167,31 @@ functions! {
     }
     "Bits" {
         /// The bits that both integers have.
-        BitAnd = rule("&(a, b)", numbers::bitwise).each("bits::and", 2, EXACT);
+        BitAnd = rule("&(a, b)", numbers::bitwise).commutes().each("bits::and", 2, EXACT);
         /// The bits that either has.
-        BitOr = rule("|(a, b)", numbers::bitwise).each("bits::or", 2, EXACT);
+        BitOr = rule("|(a, b)", numbers::bitwise).commutes().each("bits::or", 2, EXACT);
         /// The bits that just one has.
-        BitXor = rule("XOR(a, b)", numbers::bitwise).each("bits::xor", 2, EXACT);
+        BitXor = rule("XOR(a, b)", numbers::bitwise).commutes().each("bits::xor", 2, EXACT);
         /// Every one of 64 bits inverted.
         BitNot = rule("~(a)", numbers::bit_not);
         /// `a` times 2 to the power `b`. Overflow and a negative `b` are errors.
         ShiftLeft = rule("<<(a, b)", numbers::shift)
-            .each("bits::shift_left", 2, &[I64, I128]).fails_on("overflow or a negative shift");
+            .costly("bits::shift_left", &[I64, I64], I64).costly("bits::shift_left", &[I128, I64], I128)
+            .fails_on("overflow or a negative shift");
         /// `a` divided by 2 to the power `b`, rounded down. A negative `b` is an error.
-        ShiftRight = rule(">>(a, b)", numbers::shift).each("bits::shift_right", 2, &[I64, I128]).fails_on("a negative shift");
+        ShiftRight = rule(">>(a, b)", numbers::shift)
+            .body("bits::shift_right", &[I64, I64], I64).body("bits::shift_right", &[I128, I64], I128).fails_on("a negative shift");
         /// How many of 64 bits are set.
         BitCount = rule("BIT_COUNT(a)", numbers::bit_count).converts("bits::count", &[I64, I128], I32);
     }
     "Comparison and choice" {
         /// Whether they are equal. NaN equals NaN, and -0.0 equals 0.0.
-        Equal = rule("=(a, b)", compare::compare).compares("order::equal", ORDERED).compares("order::equal", &[TEXT]);
+        Equal = rule("=(a, b)", compare::compare).commutes()
+            .compares("order::equal", ORDERED).compares("text::equal", &[TEXT]);
         /// Whether they differ. Also written `a != b`.
         NotEqual = rule("<>(a, b)", compare::compare);
         /// Whether `a` comes first. NaN is greater than every number, and text compares as unsigned bytes.
-        Less = rule("<(a, b)", compare::compare).compares("order::less", ORDERED).compares("order::less", &[TEXT]);
+        Less = rule("<(a, b)", compare::compare).compares("order::less", ORDERED).compares("text::less", &[TEXT]);
         /// Whether `b` does not come first.
         LessOrEqual = rule("<=(a, b)", compare::compare);
         /// Whether `b` comes first.
@@ -182,10 +201,10 @@ functions! {
         /// Whether the first argument is among the others, which are literals and not NULL.
         InSet = internal("IN_SET");
         /// The greatest argument that is not NULL.
-        Greatest = rule("GREATEST(a, ...)", choice::extreme).skips_nulls()
+        Greatest = rule("GREATEST(a, ...)", choice::extreme).commutes().skips_nulls()
             .each("order::greatest", 2, ORDERED).each("text::greatest", 2, &[TEXT]);
         /// The least argument that is not NULL.
-        Least = rule("LEAST(a, ...)", choice::extreme).skips_nulls()
+        Least = rule("LEAST(a, ...)", choice::extreme).commutes().skips_nulls()
             .each("order::least", 2, ORDERED).each("text::least", 2, &[TEXT]);
         /// `a` where the condition is TRUE, and otherwise `b`.
         If = rule("IF IIF(condition, a, b)", choice::if_else);
@@ -212,14 +231,12 @@ functions! {
             .converts("cast::parse_float", &[TEXT], F32).converts("cast::parse_float", &[TEXT], F64).checked()
             .converts("cast::parse_exact", &[TEXT], I128).given(Extra::ResultType).fails_on(BAD_CAST);
         /// A value in a finer unit, or a decimal to or from a float. The second argument is the ratio.
-        CastScaled = internal("CAST")
-            .each("exact::multiply", 2, &[I32]).checked().body("exact::multiply_wide", &[I32, I32], I64)
-            .each("exact::multiply", 2, &[I64, I128]).checked()
+        CastScaled = products(internal("CAST"))
             .body("cast::decimal_to_double", &[I32, F64], F64).body("cast::decimal_to_double", &[I64, F64], F64)
             .body("cast::decimal_to_double", &[I128, F64], F64)
             .body("cast::double_to_decimal", &[F64, F64], I128).fails_on(BAD_CAST);
         /// A value in a coarser unit, rounded half away from zero. The second argument is the ratio.
-        CastRounded = internal("CAST").each("exact::divide_nearest", 2, EXACT);
+        CastRounded = divisions(internal("CAST"), "divide::nearest_i32", "divide::nearest");
     }
     "Text" {
         /// The two joined. A value that is not text is cast to it.
@@ -227,11 +244,12 @@ functions! {
         /// The arguments that are not NULL, joined.
         Concat = rule("CONCAT(a, ...)", text::concat);
         /// The number of characters.
-        Length = rule("LENGTH LEN CHAR_LENGTH CHARACTER_LENGTH(text)", text::length).body("text::length", &[TEXT], I32);
+        Length = rule("LENGTH LEN CHAR_LENGTH CHARACTER_LENGTH(text)", text::length)
+            .body("scan::length", &[TEXT], I32).tiered();
         /// The number of bytes in a text or a binary value. `LENGTH` of binary is the same.
         ByteLength = rule("OCTET_LENGTH BYTE_LENGTH STRLEN(bytes)", text::length).body("text::byte_length", &[TEXT], I32);
         /// The number of runs of characters that are not white space, as Unicode defines it.
-        CountWords = rule("CountWords COUNT_WORDS(text)", text::length).body("words::count", &[TEXT], I32);
+        CountWords = rule("CountWords COUNT_WORDS(text)", text::length).body("scan::count_words", &[TEXT], I32).tiered();
         /// In upper case, by Unicode's full mapping: `ß` becomes `SS`.
         Upper = fixed("UPPER UCASE(text)", &[Text], Type::Text, "text::upper");
         /// In lower case.
@@ -273,7 +291,8 @@ functions! {
     }
     "Searching" {
         /// Whether `part` occurs in it. Also written `text CONTAINS part`.
-        Contains = fixed("CONTAINS(text, part)", &[Bytes, Bytes], Type::Bool, "search::contains").given(Extra::Pattern);
+        Contains = fixed("CONTAINS(text, part)", &[Bytes, Bytes], Type::Bool, "scan::contains")
+            .tiered().given(Extra::Pattern);
         /// Whether it starts with `part`.
         StartsWith = fixed("STARTS_WITH PREFIX(text, part)", &[Bytes, Bytes], Type::Bool, "search::starts_with");
         /// Whether it ends with `part`.
@@ -294,8 +313,8 @@ functions! {
         /// The regular expression for a LIKE pattern with its escape character, which may be empty.
         LikeToRegex = internal("LIKE_TO_REGEX").each("regexp::from_like", 2, &[TEXT]).fails_on("a bad ESCAPE");
         /// Whether the regular expression matches anywhere. The syntax is that of Rust's `regex` crate.
-        Regexp = fixed("REGEXP REGEXP_MATCHES REGEXP_CONTAINS REGEXP_LIKE(text, pattern)", &[Text, Text], Type::Bool, "regexp::matches")
-            .given(Extra::Pattern);
+        Regexp = rule("REGEXP REGEXP_MATCHES REGEXP_CONTAINS REGEXP_LIKE(text, pattern)", text::regexp)
+            .compares("regexp::matches", &[TEXT]).given(Extra::Pattern);
         /// The first match, or one of its groups. Empty if there is none.
         RegexpExtract = fixed("REGEXP_EXTRACT(text, pattern[, group])", &[Text, Text, Integer], Type::Text, "regexp::extract")
             .default(0).given(Extra::Pattern);
@@ -333,7 +352,7 @@ functions! {
         /// The start of the unit that holds the value, in the value's own type. Weeks start on Monday.
         DateTrunc = rule("DATE_TRUNC DATETRUNC TIMESTAMP_TRUNC(unit, value)", time::truncate);
         /// The first day of a date's period of so many months.
-        StartOfMonths = internal("START_OF_MONTHS").body("date::start_of_months", &[I32, I32], I64);
+        StartOfMonths = internal("START_OF_MONTHS").costly("date::start_of_months", &[I32, I32], I64);
         /// The value moved by `n` units. Also written `value + INTERVAL n unit`. A day that the month lacks becomes its last.
         DateAdd = rule("DATE_ADD DATEADD TIMESTAMP_ADD(unit, n, value)", time::add);
         /// A date moved by months.
@@ -365,11 +384,11 @@ functions! {
         UnixNanos = rule("UNIX_NANOS EPOCH_NS(value)", time::to_epoch);
         /// A date or a timestamp as text, by a format such as `'%Y-%m-%d %H:%M:%S'`.
         Strftime = rule("STRFTIME(value, format)", time::format)
-            .body("date::format", &[I64, TEXT, I64], TEXT).given(Extra::Pattern).fails_on("a year that cannot be formatted");
+            .body("format::write", &[I64, TEXT, I64], TEXT).given(Extra::Pattern).fails_on("a year that cannot be formatted");
         /// The same, with the format first.
         FormatDate = rule("FORMAT_DATE FORMAT_TIMESTAMP(format, value)", time::format);
         /// The TIMESTAMP that a text gives by a format. Parts that it lacks are the earliest, and `%z` converts to UTC.
-        Strptime = fixed("STRPTIME(text, format)", &[Text, Text], time::TIMESTAMP, "date::parse")
+        Strptime = fixed("STRPTIME(text, format)", &[Text, Text], time::TIMESTAMP, "format::parse")
             .given(Extra::Pattern).fails_on("text that does not fit its format");
         /// The same, with the format first.
         ParseTimestamp = rule("PARSE_TIMESTAMP(format, text)", time::parse);

@@ -31,6 +31,29 @@ pub fn hex_of_integer(function: Function, args: Vec<Expr>) -> Result<Expr> {
     Ok(Expr::typed(function, Param::fit_all(function.name(), &[Param::Bits], args)?, Type::Text))
 }
 
+/// The plain search for `part` at the start of `text`, at its end, at both or anywhere.
+fn search(text: Expr, part: &str, at_start: bool, at_end: bool) -> Expr {
+    let function = match (at_start, at_end) {
+        (false, false) => Function::Contains,
+        (false, true) => Function::EndsWith,
+        (true, false) => Function::StartsWith,
+        (true, true) => Function::Equal,
+    };
+    Expr::typed(function, vec![text, part.into()], Type::Bool)
+}
+
+/// A pattern with nothing special but its anchors is a plain search.
+pub fn regexp(function: Function, args: Vec<Expr>) -> Result<Expr> {
+    let [text, pattern] = counted(Param::fit_all(function.name(), &[Param::Text; 2], args)?);
+    if let Some(pattern) = pattern.text()
+        && let part = pattern.trim_start_matches('^').trim_end_matches('$')
+        && !part.contains(|c| r"\.+*?()|[]{}^$".contains(c))
+    {
+        return Ok(search(text, part, pattern.starts_with('^'), pattern.ends_with('$')));
+    }
+    Ok(Expr::typed(function, vec![text, pattern], Type::Bool))
+}
+
 /// A pattern with `%` only at its ends is a plain search, and any other becomes a regular expression.
 pub fn like(function: Function, mut args: Vec<Expr>) -> Result<Expr> {
     args.resize(3, "".into());
@@ -39,13 +62,7 @@ pub fn like(function: Function, mut args: Vec<Expr>) -> Result<Expr> {
         && let part = pattern.trim_matches('%')
         && !part.contains(['%', '_'])
     {
-        let search = match (pattern.starts_with('%'), pattern.ends_with('%')) {
-            (true, true) => Function::Contains,
-            (true, false) => Function::EndsWith,
-            (false, true) => Function::StartsWith,
-            (false, false) => Function::Equal,
-        };
-        return Ok(Expr::typed(search, vec![text, part.into()], Type::Bool));
+        return Ok(search(text, part, !pattern.starts_with('%'), !pattern.ends_with('%')));
     }
     let mut regex = Expr::typed(Function::LikeToRegex, vec![pattern, escape], Type::Text);
     if function == Function::Ilike {

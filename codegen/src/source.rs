@@ -1,0 +1,32 @@
+//! Rust source, a line at a time.
+
+use striate_expr::Lane;
+
+/// Lines that are indented by their brackets, as rustfmt would. A formatter would double the kernel's build time.
+#[derive(Default)]
+pub struct Source {
+    text: String,
+    depth: usize,
+}
+
+impl Source {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        let line = line.as_ref();
+        self.depth -= usize::from(line.starts_with(['}', ')', ']']));
+        if !line.is_empty() {
+            self.text += &"    ".repeat(self.depth);
+        }
+        self.text += line;
+        self.text.push('\n');
+        self.depth += usize::from(line.ends_with(['{', '(', '[']) && !line.starts_with("//"));
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// The Rust type of a number or a boolean in `lane`, or `text`.
+pub fn rust_type(lane: Lane) -> String {
+    format!("{lane:?}").to_lowercase()
+}

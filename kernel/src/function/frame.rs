@@ -1,0 +1,64 @@
+//! What a loop is given, and what it gives back.
+
+use striate_expr::Type;
+
+use super::{
+    blocks::Blocks,
+    pattern::{Pattern, PatternCache, Patterns},
+    slots::{NumberSlots, TextSlots},
+};
+use crate::{Bitmap, Flat, Native};
+
+/// The operands of one run of a loop.
+pub(super) struct Frame<'a> {
+    /// In the lanes of the loop's body. Each has `len` values, or one that stands for all.
+    pub operands: &'a [Flat],
+    pub len: usize,
+    pub argument_type: Type,
+    pub result_type: Type,
+    pub patterns: &'a PatternCache,
+}
+
+impl<'a> Frame<'a> {
+    pub fn blocks<T: Native>(&self, operand: usize) -> Blocks<'a, T> {
+        Blocks::new(self.operands[operand].numbers())
+    }
+
+    pub fn constant<T: Native>(&self, operand: usize) -> T {
+        self.operands[operand].numbers()[0]
+    }
+
+    pub fn numbers<T: Native>(&self, operand: usize) -> NumberSlots<'a, T> {
+        NumberSlots::new(self.operands[operand].numbers())
+    }
+
+    pub fn texts(&self, operand: usize) -> TextSlots<'a> {
+        TextSlots::new(self.operands[operand].texts())
+    }
+
+    pub fn patterns<P: Pattern>(&self, operand: usize) -> Patterns<'a, P> {
+        self.patterns.open(self.operands[operand].texts())
+    }
+}
+
+/// A value for each slot, and the slots in which that value means nothing.
+pub(super) struct Outcome<V = Flat> {
+    pub values: V,
+    /// Absent if no slot failed.
+    pub failed: Option<Bitmap>,
+}
+
+impl Outcome {
+    pub fn new(values: impl Into<Flat>) -> Self {
+        Self { values: values.into(), failed: None }
+    }
+
+    pub fn except(failed: Bitmap, values: impl Into<Flat>) -> Self {
+        Self { values: values.into(), failed: failed.any().then_some(failed) }
+    }
+
+    /// All of `values`, or none of them.
+    pub fn unless(gave_up: bool, values: Flat) -> Self {
+        Self { failed: gave_up.then(|| Bitmap::filled(true, values.len())), values }
+    }
+}

@@ -1,0 +1,17 @@
+//! The loops that the build script writes.
+
+#![expect(clippy::unit_arg, reason = "a body that writes text and cannot fail returns nothing")]
+
+use striate_expr::Function;
+
+use super::{
+    blocks::{Numbers, Words, fill, test},
+    frame::{Frame, Outcome},
+    scalar::{self, Checked},
+    slots::{collect_bits, collect_numbers, collect_texts},
+};
+use crate::simd::dispatch;
+
+type Loop = fn(&Frame) -> Outcome;
+
+include!(concat!(env!("OUT_DIR"), "/loops.rs"));

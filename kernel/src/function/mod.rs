@@ -1,0 +1,20 @@
+//! Scalar functions over vectors.
+//!
+//! The table in `striate_expr` names a plain function in [`scalar`] for each function and lane, the build script wraps
+//! each of those in a loop, and a [`Call`] picks the loop that suits the vectors in hand.
+
+mod blocks;
+mod call;
+mod dictionary;
+mod frame;
+mod ladder;
+mod loops;
+mod pattern;
+pub mod scalar;
+mod set;
+mod slots;
+#[cfg(test)]
+mod tests;
+
+pub use call::Call;
+pub use striate_expr::Function;

@@ -1,0 +1,71 @@
+//! Text, 64 bytes at a time. These read past a text's end, and mask away what they find there.
+
+use memchr::memmem::Finder;
+
+use super::text::{Text, starts_character};
+use crate::{
+    function::blocks::test,
+    simd::{BLOCK, Simd, first_block, low_bits, ones},
+};
+
+/// Up to this many bytes, testing each candidate beats setting up `memmem`, and its worst case cannot hurt.
+const SHORT_HAYSTACK: usize = 4 * BLOCK;
+
+/// The bits for the first `len` bytes from `start` on.
+#[inline(always)]
+fn live(len: usize, start: usize) -> u64 {
+    low_bits((len - start).min(BLOCK))
+}
+
+#[inline(always)]
+pub fn length(simd: impl Simd, text: &Text) -> i32 {
+    let (bytes, len, mut count) = (text.onward(), text.size(), 0);
+    for start in (0..len).step_by(BLOCK) {
+        let mut spare = None;
+        let block: &[u8; BLOCK] = first_block(&bytes[start..], &mut spare);
+        count += (test(simd, |at| starts_character(block[at])) & live(len, start)).count_ones();
+    }
+    count as i32
+}
+
+/// A word starts at each byte that is not a space and does not follow one that is not.
+#[inline(always)]
+pub fn count_words(simd: impl Simd, text: &Text) -> i32 {
+    let (bytes, len) = (text.onward(), text.size());
+    let (mut count, mut carry, mut beyond_ascii) = (0, 0, 0);
+    for start in (0..len).step_by(BLOCK) {
+        let mut spare = None;
+        let block: &[u8; BLOCK] = first_block(&bytes[start..], &mut spare);
+        let letters = !test(simd, |at| (block[at] == b' ') | (block[at].wrapping_sub(b'\t') < 5)) & live(len, start);
+        count += (letters & !(letters << 1 | carry)).count_ones();
+        carry = letters >> 63;
+        beyond_ascii |= simd.top_bits(block) & live(len, start);
+    }
+    if beyond_ascii == 0 { count as i32 } else { count_unicode_words(text) }
+}
+
+#[cold]
+fn count_unicode_words(text: &[u8]) -> i32 {
+    String::from_utf8_lossy(text).split_whitespace().count() as i32
+}
+
+/// The candidates are the places that have the part's first and last bytes the right distance apart.
+#[inline(always)]
+pub fn contains(simd: impl Simd, text: &Text, finder: &Finder) -> bool {
+    let (bytes, part) = (text.onward(), finder.needle());
+    let (Some(&first), Some(&last)) = (part.first(), part.last()) else { return true };
+    if text.size() > SHORT_HAYSTACK {
+        return finder.find(text).is_some();
+    }
+    let places = (text.size() + 1).saturating_sub(part.len());
+    for start in (0..places).step_by(BLOCK) {
+        let (mut spare_heads, mut spare_tails) = (None, None);
+        let heads: &[u8; BLOCK] = first_block(&bytes[start..], &mut spare_heads);
+        let tails: &[u8; BLOCK] = first_block(&bytes[start + part.len() - 1..], &mut spare_tails);
+        let candidates = test(simd, |at| (heads[at] == first) & (tails[at] == last)) & live(places, start);
+        if ones(candidates).any(|at| bytes[start + at..].starts_with(part)) {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,215 @@
+//! Text, a character at a time. A character starts at each byte that does not continue one, so no bytes are an error.
+
+use std::{io::Write, ops::Deref};
+
+use bytemuck::{cast, cast_slice};
+use bytes::Bytes;
+
+use crate::View;
+
+/// The most bytes in a text that a function makes.
+pub const LONGEST: usize = 1 << 30;
+
+/// One text, with its view at hand, which often answers without a look at the bytes.
+pub struct Text<'a> {
+    view: &'a View,
+    /// This view and those after it.
+    views: &'a [View],
+    buffers: &'a [Bytes],
+}
+
+impl<'a> Text<'a> {
+    /// The first of `views`.
+    #[inline(always)]
+    pub fn new(views: &'a [View], buffers: &'a [Bytes]) -> Self {
+        Self { view: &views[0], views, buffers }
+    }
+
+    /// Its length in bytes.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.view.size()
+    }
+
+    /// Its first four bytes, padded with zeros, the first one lowest.
+    #[inline(always)]
+    pub fn prefix(&self) -> u32 {
+        (self.view.0 >> 32) as u32
+    }
+
+    /// Its bytes and whatever lies after them, so that SIMD can read whole blocks.
+    #[inline(always)]
+    pub fn onward(&self) -> &'a [u8] {
+        let [_, _, buffer, offset]: [u32; 4] = cast(*self.view);
+        if self.size() <= View::INLINE {
+            &cast_slice(self.views)[4..]
+        } else {
+            &self.buffers[buffer as usize][offset as usize..]
+        }
+    }
+}
+
+impl Deref for Text<'_> {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        self.view.bytes(self.buffers)
+    }
+}
+
+#[inline(always)]
+pub fn equal(a: &Text, b: &Text) -> bool {
+    if b.size() <= View::INLINE { a.view == b.view } else { a.view.0 as u64 == b.view.0 as u64 && **a == **b }
+}
+
+#[inline(always)]
+pub fn less(a: &Text, b: &Text) -> bool {
+    if a.prefix() == b.prefix() { **a < **b } else { a.prefix().swap_bytes() < b.prefix().swap_bytes() }
+}
+
+#[inline(always)]
+pub fn byte_length(text: &Text) -> i32 {
+    text.size() as i32
+}
+
+pub fn greatest(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(a.max(b));
+}
+
+pub fn least(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(a.min(b));
+}
+
+pub fn join(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(a);
+    out.extend_from_slice(b);
+}
+
+/// Whether `byte` is the first of a character.
+#[inline(always)]
+pub fn starts_character(byte: u8) -> bool {
+    byte as i8 >= -0x40
+}
+
+/// The bytes of each character.
+pub fn characters(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> + Clone {
+    text.chunk_by(|_, &next| !starts_character(next))
+}
+
+/// The number of characters.
+pub fn count(text: &[u8]) -> i64 {
+    if text.is_ascii() { text.len() as i64 } else { characters(text).count() as i64 }
+}
+
+/// `text` split after `count` characters, or at its nearer end.
+fn split(text: &[u8], count: i64) -> (&[u8], &[u8]) {
+    let count = count.clamp(0, text.len() as i64) as usize;
+    // The byte after an ASCII one starts a character.
+    text.split_at(if text[..count].is_ascii() { count } else { characters(text).take(count).map(<[u8]>::len).sum() })
+}
+
+pub fn substring(text: &[u8], start: i64, length: i64, out: &mut Vec<u8>) {
+    let start = if start < 0 { count(text) + start } else { start - 1 };
+    let end = start.saturating_add(length);
+    out.extend_from_slice(split(split(text, start.max(end)).0, start.min(end)).1);
+}
+
+pub fn left(text: &[u8], n: i64, out: &mut Vec<u8>) {
+    out.extend_from_slice(split(text, if n < 0 { count(text) + n } else { n }).0);
+}
+
+pub fn right(text: &[u8], n: i64, out: &mut Vec<u8>) {
+    out.extend_from_slice(split(text, if n < 0 { n.saturating_neg() } else { count(text) - n }).1);
+}
+
+/// How many bytes the first of these characters take, as long as they are in `set`.
+fn run_of<'a>(text: impl Iterator<Item = &'a [u8]>, set: &[u8]) -> usize {
+    let is_in_set = |character: &&[u8]| match character {
+        [byte] => set.contains(byte),
+        _ => characters(set).any(|member| member == *character),
+    };
+    text.take_while(is_in_set).map(<[u8]>::len).sum()
+}
+
+pub fn trim(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
+    trim_end(&text[run_of(characters(text), set)..], set, out);
+}
+
+pub fn trim_start(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(&text[run_of(characters(text), set)..]);
+}
+
+pub fn trim_end(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(&text[..text.len() - run_of(characters(text).rev(), set)]);
+}
+
+/// Writes as many characters of `filler`, over and over, as `text` lacks of `length`.
+fn fill(text: &[u8], length: i64, filler: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    let lacking = length.saturating_sub(count(text));
+    if lacking > 0 {
+        repeat(filler, lacking.checked_div(count(filler))?, out)?;
+        left(filler, lacking % count(filler), out);
+    }
+    Some(())
+}
+
+pub fn pad_start(text: &[u8], length: i64, filler: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    fill(text, length, filler, out).map(|()| out.extend_from_slice(split(text, length).0))
+}
+
+pub fn pad_end(text: &[u8], length: i64, filler: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    out.extend_from_slice(split(text, length).0);
+    fill(text, length, filler, out)
+}
+
+pub fn repeat(text: &[u8], n: i64, out: &mut Vec<u8>) -> Option<()> {
+    let size = n.max(0).checked_mul(text.len() as i64).filter(|&size| size <= LONGEST as i64)?;
+    out.extend(text.iter().cycle().take(size as usize));
+    Some(())
+}
+
+pub fn reverse(text: &[u8], out: &mut Vec<u8>) {
+    characters(text).rev().for_each(|character| out.extend_from_slice(character));
+}
+
+pub fn upper(text: &[u8], out: &mut Vec<u8>) {
+    if text.is_ascii() {
+        out.extend(text.iter().map(u8::to_ascii_uppercase));
+    } else {
+        out.extend_from_slice(String::from_utf8_lossy(text).to_uppercase().as_bytes());
+    }
+}
+
+pub fn lower(text: &[u8], out: &mut Vec<u8>) {
+    if text.is_ascii() {
+        out.extend(text.iter().map(u8::to_ascii_lowercase));
+    } else {
+        out.extend_from_slice(String::from_utf8_lossy(text).to_lowercase().as_bytes());
+    }
+}
+
+pub fn code_point(text: &[u8]) -> i64 {
+    String::from_utf8_lossy(split(text, 1).0).chars().next().map_or(0, |first| u32::from(first).into())
+}
+
+pub fn character(code_point: i64, out: &mut Vec<u8>) -> Option<()> {
+    write!(out, "{}", char::from_u32(code_point.try_into().ok()?)?).ok()
+}
+
+pub fn hex(bytes: &[u8], out: &mut Vec<u8>) {
+    out.extend(
+        bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| b"0123456789ABCDEF"[usize::from(digit)]),
+    );
+}
+
+pub fn hex_of_integer(n: i128, out: &mut Vec<u8>) -> Option<()> {
+    if let Ok(n) = i64::try_from(n) { write!(out, "{n:X}") } else { write!(out, "{n:X}") }.ok()
+}
+
+pub fn unhex(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    for digits in text.rchunks(2).rev() {
+        out.push(digits.iter().try_fold(0, |byte, &digit| Some(byte << 4 | char::from(digit).to_digit(16)? as u8))?);
+    }
+    Some(())
+}

@@ -1,0 +1,108 @@
+//! The parts of a costly loop, which takes one slot at a time. It is given only the slots that are wanted.
+
+use bytes::Bytes;
+
+use super::{
+    blocks::Words,
+    frame::Outcome,
+    scalar::text::{LONGEST, Text},
+};
+use crate::{Bitmap, BufferMut, Native, Texts, TextsMut, View, simd::BLOCK};
+
+/// What to AND a slot with, so that a lone value serves every slot.
+fn slot_mask(len: usize) -> usize {
+    if len == 1 { 0 } else { usize::MAX }
+}
+
+pub(super) struct NumberSlots<'a, T> {
+    values: &'a [T],
+    mask: usize,
+}
+
+impl<'a, T: Copy> NumberSlots<'a, T> {
+    pub fn new(values: &'a [T]) -> Self {
+        Self { values, mask: slot_mask(values.len()) }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, slot: usize) -> T {
+        self.values[slot & self.mask]
+    }
+}
+
+pub(super) struct TextSlots<'a> {
+    views: &'a [View],
+    buffers: &'a [Bytes],
+    mask: usize,
+}
+
+impl<'a> TextSlots<'a> {
+    pub fn new(texts: &'a Texts) -> Self {
+        Self { views: texts.views(), buffers: texts.buffers(), mask: slot_mask(texts.len()) }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, slot: usize) -> Text<'a> {
+        Text::new(&self.views[slot & self.mask..], self.buffers)
+    }
+}
+
+/// The slots that have failed so far. Most loops have none, and allocate nothing.
+struct Failures {
+    words: Option<BufferMut<u64>>,
+    len: usize,
+}
+
+impl Failures {
+    fn new(len: usize) -> Self {
+        Self { words: None, len }
+    }
+
+    /// Marks `slot`, and gives it a harmless value.
+    #[cold]
+    fn mark<T: Default>(&mut self, slot: usize) -> T {
+        self.words.get_or_insert_with(|| BufferMut::filled(0, self.len.div_ceil(BLOCK)))[slot / BLOCK] |=
+            1 << (slot % BLOCK);
+        T::default()
+    }
+
+    fn finish(self) -> Option<Bitmap> {
+        self.words.map(|words| Bitmap::from_words(words, self.len))
+    }
+}
+
+#[inline(always)]
+pub(super) fn collect_numbers<T: Native>(len: usize, mut value: impl FnMut(usize) -> Option<T>) -> Outcome {
+    let (mut numbers, mut failures) = (BufferMut::<T>::with_len(len), Failures::new(len));
+    for (slot, number) in numbers.iter_mut().enumerate() {
+        *number = value(slot).unwrap_or_else(|| failures.mark(slot));
+    }
+    Outcome { values: numbers.into(), failed: failures.finish() }
+}
+
+#[inline(always)]
+pub(super) fn collect_bits(len: usize, mut value: impl FnMut(usize) -> Option<bool>) -> Outcome {
+    let (mut words, mut failures) = (Words::new(len), Failures::new(len));
+    for (start, out) in (0..len).step_by(BLOCK).zip(words.blocks()) {
+        let mut word = 0;
+        for slot in start..len.min(start + BLOCK) {
+            word |= u64::from(value(slot).unwrap_or_else(|| failures.mark(slot))) << (slot % BLOCK);
+        }
+        *out = word;
+    }
+    Outcome { values: words.finish().into(), failed: failures.finish() }
+}
+
+pub(super) fn collect_texts(len: usize, mut write: impl FnMut(usize, &mut Vec<u8>) -> Option<()>) -> Outcome {
+    // Beside the copying, a call through a pointer costs nothing, and it keeps to one copy of this loop.
+    fn collect(len: usize, write: &mut dyn FnMut(usize, &mut Vec<u8>) -> Option<()>) -> Outcome {
+        let (mut texts, mut failures, mut text) = (TextsMut::default(), Failures::new(len), Vec::new());
+        for slot in 0..len {
+            text.clear();
+            let is_whole = write(slot, &mut text).is_some() && text.len() <= LONGEST;
+            texts.push(if is_whole { &text } else { failures.mark(slot) });
+        }
+        Outcome { values: texts.freeze().into(), failed: failures.finish() }
+    }
+    collect(len, &mut write)
+}
