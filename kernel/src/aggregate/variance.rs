@@ -63,7 +63,10 @@ impl Accumulate for Variance {
 
     fn finish(self: Box<Self>, end: usize) -> Vector {
         let cells = self.moments.finish(end);
-        let variances = cells.iter().map(|cell| cell.squares / (cell.count - self.lost));
+        // An infinite value gives NaN wherever it stands, although one that comes last leaves the squares infinite.
+        let variance =
+            |cell: &Moments| if cell.mean.is_finite() { cell.squares / (cell.count - self.lost) } else { f64::NAN };
+        let variances = cells.iter().map(variance);
         let results =
             BufferMut::from_values(variances.map(|variance| if self.root { variance.sqrt() } else { variance }));
         Vector::with_validity(results, Bitmap::test(&cells, |cell| cell.count > self.lost))

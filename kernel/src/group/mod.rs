@@ -59,7 +59,7 @@ impl Grouper {
         self.numbers(keys, Unknown::Insert)
     }
 
-    /// The number of each slot's group, or 0 where there is none.
+    /// The number of each slot's group, or 0 where there is none or a key is NULL.
     ///
     /// ```
     /// use striate_kernel::{Grouper, Type, Vector};
@@ -78,7 +78,15 @@ impl Grouper {
         let mut end = self.first.end();
         for ((column, pairs), key) in self.rest.iter_mut().zip(&keys[1..]) {
             let more = column.numbers(key, unknown);
-            ids = pairs.numbers((&ids, end), (&more, column.end()), unknown);
+            let both = pairs.numbers((&ids, end), (&more, column.end()), unknown);
+            ids = match unknown {
+                Unknown::Insert => both,
+                // An unknown value has the number of NULL, and must not find a group that has NULL there.
+                Unknown::Ignore => {
+                    let sides = both.iter().zip(ids.iter().zip(more.iter()));
+                    BufferMut::from_values(sides.map(|(&id, (&a, &b))| if a.min(b) == 0 { 0 } else { id })).freeze()
+                }
+            };
             end = pairs.table.end();
         }
         ids
