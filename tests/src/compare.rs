@@ -39,7 +39,7 @@ fn departure(actual: &Value, expected: &Value) -> Option<String> {
 }
 
 /// Like `==`, but kinds of number and decimal scales must match too, and a rough value allows its error.
-fn agree(actual: &Value, expected: &Value) -> bool {
+pub fn agree(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {
         (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| agree(a, b)),
         (Value::Struct(a), Value::Struct(b)) => {

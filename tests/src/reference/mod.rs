@@ -14,6 +14,7 @@ mod scalar;
 mod select;
 
 use crate::model::{Query, Source, Table, Value};
+pub use aggregate::reduce;
 use run::Run;
 
 /// What the language allows a query to give.

@@ -2,12 +2,25 @@
 
 use std::{ops::Range, sync::Arc};
 
-use striate_kernel::{Bitmap, Coded, Flat, Lane, Value, Values, Vector};
+use striate_kernel::{Bitmap, Coded, Flat, Lane, Type, Value, Values, Vector};
 use striate_tests::random::Dice;
 
 use crate::{gathered, kept, spread};
 
 pub const LANES: [Lane; 7] = [Lane::Bool, Lane::I32, Lane::I64, Lane::I128, Lane::F32, Lane::F64, Lane::Text];
+
+/// The type that fills `lane`.
+pub fn type_of(lane: Lane) -> Type {
+    match lane {
+        Lane::Bool => Type::Bool,
+        Lane::I32 => Type::Int { bits: 32, signed: true },
+        Lane::I64 => Type::BIGINT,
+        Lane::I128 => Type::Decimal { precision: 38, scale: 0 },
+        Lane::F32 => Type::Float,
+        Lane::F64 => Type::Double,
+        Lane::Text => Type::Text,
+    }
+}
 
 pub fn bitmap(bits: &[bool]) -> Bitmap {
     bits.iter().copied().collect()
@@ -109,6 +122,13 @@ pub fn vector(dice: &mut Dice, lane: Lane, len: usize) -> (Vector, Vec<Value>) {
     };
     let non_null = if is_packed { listed } else { kept(&listed, &validity) };
     (Vector::with_validity(values, bitmap(&validity)), spread(&non_null, &validity, Value::Null))
+}
+
+/// A vector of the type that fills `lane`. An exact one is sometimes stored in a narrower lane.
+pub fn typed_vector(dice: &mut Dice, lane: Lane, len: usize) -> (Vector, Vec<Value>) {
+    let narrower = [Lane::I32, Lane::I64, Lane::I128].into_iter().filter(|narrower| *narrower <= lane);
+    let stored = dice.any(narrower).filter(|_| lane <= Lane::I128).unwrap_or(lane);
+    vector(dice, stored, len)
 }
 
 /// A vector of any lane.

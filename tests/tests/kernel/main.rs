@@ -1,15 +1,18 @@
 //! The kernel's operators against scalar twins, on random inputs and on every tier.
 
+mod aggregates;
 mod bits;
 mod inputs;
+mod keys;
 mod levels;
+mod logic;
 mod nesting;
 mod vectors;
 
 use std::panic::{self, AssertUnwindSafe};
 
-use striate_kernel::Tier;
-use striate_tests::random::Dice;
+use striate_kernel::{Tier, Value};
+use striate_tests::{model, random::Dice};
 
 /// Runs `test` with many seeds on each tier, and says which if it fails.
 fn on_every_tier(test: impl Fn(&mut Dice)) {
@@ -20,6 +23,19 @@ fn on_every_tier(test: impl Fn(&mut Dice)) {
         }
         println!("passed on {tier}");
     }
+}
+
+/// Values as the reference holds them, and so in the language's order.
+fn modelled(values: &[Value]) -> Vec<model::Value> {
+    let convert = |value: &Value| match *value {
+        Value::Null => model::Value::Null,
+        Value::Bool(bit) => model::Value::Bool(bit),
+        Value::Exact(units) => model::Value::int(units),
+        Value::F32(bits) => model::Value::Float(f32::from_bits(bits)),
+        Value::F64(bits) => model::Value::Double(f64::from_bits(bits)),
+        Value::Bytes(ref bytes) => model::Value::bytes(bytes),
+    };
+    values.iter().map(convert).collect()
 }
 
 /// The items whose bit is set.

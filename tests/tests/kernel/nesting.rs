@@ -43,7 +43,7 @@ impl Lists {
         self.ranges.iter().map(Range::len).collect()
     }
 
-    fn parent_indices(&self) -> Vec<u32> {
+    pub fn parent_indices(&self) -> Vec<u32> {
         self.ranges.iter().zip(0..).flat_map(|(range, parent)| vec![parent; range.len()]).collect()
     }
 

@@ -1,0 +1,95 @@
+//! Grouping, DISTINCT and sorting.
+
+use std::{cmp::Ordering, collections::BTreeMap};
+
+use striate_kernel::{Grouper, Lane, Order, Vector, sort, top_k};
+use striate_tests::{model::Value, random::Dice};
+
+use crate::{
+    inputs::{self, LANES, type_of},
+    modelled, on_every_tier,
+};
+
+fn lanes(dice: &mut Dice) -> Vec<Lane> {
+    let count = dice.pick(&[1, 1, 2, 3]);
+    dice.several(count..=count, |dice| dice.pick(&LANES))
+}
+
+fn rows(columns: &[Vector]) -> Vec<Vec<Value>> {
+    let row = |slot| modelled(&Vec::from_iter(columns.iter().map(|column| column.value(slot))));
+    (0..columns[0].len()).map(row).collect()
+}
+
+fn batch(dice: &mut Dice, lanes: &[Lane]) -> Vec<Vector> {
+    let len = inputs::len(dice) / 2;
+    lanes.iter().map(|&lane| inputs::typed_vector(dice, lane, len).0).collect()
+}
+
+fn grouper(lanes: &[Lane]) -> Grouper {
+    Grouper::new(&Vec::from_iter(lanes.iter().copied().map(type_of)))
+}
+
+#[test]
+fn groups_are_numbered_as_they_appear() {
+    on_every_tier(|dice| {
+        let lanes = lanes(dice);
+        let (mut grouper, mut twin) = (grouper(&lanes), BTreeMap::new());
+        for _ in 0..3 {
+            let keys = batch(dice, &lanes);
+            let find = |row: Vec<Value>| twin.get(&row).copied().filter(|_| !row.contains(&Value::Null)).unwrap_or(0);
+            assert_eq!(*grouper.find(&keys), Vec::from_iter(rows(&keys).into_iter().map(find)));
+
+            let number = |row: Vec<Value>| {
+                let next = twin.len() as u32 + u32::from(!twin.contains_key(&vec![Value::Null]));
+                let number = if row == [Value::Null] { 0 } else { next };
+                *twin.entry(row).or_insert(number)
+            };
+            assert_eq!(*grouper.group(&keys), Vec::from_iter(rows(&keys).into_iter().map(number)));
+        }
+        let numbers = grouper.groups().map(|number| number as u32);
+        assert_eq!(BTreeMap::from_iter(rows(&grouper.into_keys()).into_iter().zip(numbers)), twin);
+    });
+}
+
+#[test]
+fn distinct_marks_first_appearances() {
+    on_every_tier(|dice| {
+        let lanes = lanes(dice);
+        let (mut grouper, mut seen) = (grouper(&lanes), BTreeMap::new());
+        for _ in 0..3 {
+            let keys = batch(dice, &lanes);
+            assert_eq!(
+                grouper.distinct(&keys),
+                rows(&keys).into_iter().map(|row| seen.insert(row, ()).is_none()).collect()
+            );
+        }
+    });
+}
+
+fn compare(a: &Value, b: &Value, order: Order) -> Ordering {
+    let reversed = if a.is_null() || b.is_null() { order.nulls_first } else { order.descending };
+    if reversed { b.cmp(a) } else { a.cmp(b) }
+}
+
+#[test]
+fn sorting_is_stable_and_top_k_is_its_start() {
+    on_every_tier(|dice| {
+        let lanes = lanes(dice);
+        let columns = batch(dice, &lanes);
+        let rows = rows(&columns);
+        let order = |column| (column, Order { descending: dice.percent(50), nulls_first: dice.percent(50) });
+        let keys: Vec<_> = columns.into_iter().map(order).collect();
+
+        let mut twin = Vec::from_iter(0..rows.len() as u32);
+        twin.sort_by(|&a, &b| {
+            let by_key =
+                keys.iter().enumerate().map(|(i, key)| compare(&rows[a as usize][i], &rows[b as usize][i], key.1));
+            by_key.fold(Ordering::Equal, Ordering::then)
+        });
+        assert_eq!(*sort(&keys), twin);
+
+        let k = dice.pick(&[0, 1, 10, 100, 5000]);
+        twin.truncate(k);
+        assert_eq!(*top_k(&keys, k), twin);
+    });
+}
