@@ -1,0 +1,86 @@
+//! GROUP BY, and aggregates over a whole table.
+
+use std::sync::Arc;
+
+use striate_expr::{Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Node, Result, Schema, Scope};
+
+use super::{Measure, Relation, Stage, StepId};
+
+impl Relation {
+    /// A record for each group of `keys`, or one record if there are none.
+    ///
+    /// `results` are made of keys and aggregates. They are rewritten to read the new table.
+    pub fn group(mut self, keys: &[Expr], results: &mut [&mut Expr]) -> Result<Self> {
+        let input = self.schema().clone();
+        let scope = Expr::common_scope(&input, keys)?;
+        keys.iter()
+            .chain(results.iter().map(|result| &**result))
+            .try_for_each(|expr| self.check_in_step(expr, true))?;
+        if let Some(aggregate) = keys.iter().find_map(Expr::group_aggregate) {
+            return Err(Error::new(format!("GROUP BY cannot use the aggregate {}", aggregate.display(&input))));
+        }
+        let mut columns = keys.to_vec();
+        for result in results {
+            **result = result.clone().rewrite(&mut |expr| as_column(expr, &mut columns, &input))?;
+        }
+        let key_steps = self.lower_all(keys, scope)?;
+        let measure = |expr| self.measure(expr, scope, key_steps.first().copied());
+        let measures = columns[keys.len()..].iter().map(measure).collect::<Result<_>>()?;
+        let field = |column: &Expr| FieldTree::leaf(column.display(&input).to_string(), column.ty);
+        let schema = Arc::new(Schema::new(columns.iter().map(field).collect()));
+        let keys = key_steps.into_iter().zip(keys.iter().map(|key| key.ty)).collect();
+        Ok(self.through(schema.clone(), |grouped| Stage::Group { pipeline: grouped.pipeline, keys, measures, schema }))
+    }
+
+    /// `groups` is the scope of the deepest key, and `key` the step of some key.
+    fn measure(&mut self, expr: &Expr, groups: Scope, key: Option<StepId>) -> Result<Measure> {
+        let Node::Aggregate(aggregate) = &expr.node else { unreachable!("a column is a key or an aggregate") };
+        let schema = self.schema().clone();
+        let input = aggregate.input_scope().unwrap_or(groups);
+        let scope = match schema.deeper(input, groups) {
+            Some(scope) if scope == input || ignores_repeats(aggregate) => scope,
+            _ => {
+                return Err(Error::new(format!(
+                    "{} would count a value once for each element of {}, which the groups are made of: use FLATTEN if \
+                     that is meant, or aggregate WITHIN in a subquery first",
+                    expr.display(&schema),
+                    schema.scope_name(groups),
+                )));
+            }
+        };
+        if let Some(filter) = aggregate.filter.as_ref().filter(|filter| !schema.encloses(filter.scope, input)) {
+            return Err(Error::new(format!(
+                "FILTER reads {}, which has many values for each that is counted: use SOME(...) WITHIN to make them one",
+                filter.deepest_input().display(&schema)
+            )));
+        }
+        let (aggregator, args) = self.aggregate(aggregate, expr.ty, scope, key.filter(|_| scope == groups))?;
+        let lists = key.and_then(|_| self.fields.between(&mut self.pipeline.steps, groups, scope));
+        Ok(Measure { aggregator, args, lists })
+    }
+}
+
+fn ignores_repeats(aggregate: &Aggregate) -> bool {
+    use AggregateFunction::{ApproxCountDistinct, Max, Min};
+    aggregate.distinct || matches!(aggregate.function, Min | Max | ApproxCountDistinct)
+}
+
+/// The field of the grouped table that stands for `expr`, if it is a key or an aggregate. A new aggregate is added.
+fn as_column(expr: &Expr, columns: &mut Vec<Expr>, input: &Schema) -> Result<Option<Expr>> {
+    let known = columns.iter().position(|column| column == expr);
+    let place = match (known, &expr.node) {
+        (_, Node::Literal(_)) | (None, Node::Parameter(_) | Node::Call(..) | Node::Logic(..)) => return Ok(None),
+        (Some(place), _) => place,
+        (None, Node::Aggregate(aggregate)) if aggregate.within.is_none() => {
+            columns.push(expr.clone());
+            columns.len() - 1
+        }
+        _ => {
+            let name = expr.display(input);
+            return Err(Error::new(format!(
+                "{name} has many values in a group: put it in GROUP BY, or in an aggregate"
+            )));
+        }
+    };
+    Ok(Some(Expr { node: Node::Field(FieldId(place)), ty: expr.ty, scope: Scope::Record }))
+}

@@ -1,0 +1,199 @@
+//! From typed expressions to steps.
+
+use striate_expr::{
+    Aggregate, AggregateFunction, Error, Expr, FieldId, Function, Logic, Node, Result, Scope, Type, Value,
+    function::Cost,
+};
+use striate_kernel::{Aggregator, Fraction, Reduction};
+
+use super::{Fields, Relation, Step, StepId, Steps, simplify::simplify};
+
+impl Relation {
+    /// The values of `expr` for each occurrence of `scope`, which is its own or lies beneath it.
+    pub(super) fn lower(&mut self, expr: &Expr, scope: Scope) -> Result<StepId> {
+        self.lower_where(expr, scope, None)
+    }
+
+    /// As [`Self::lower`], but the result matters only where the condition `needed` may hold.
+    pub(super) fn lower_where(&mut self, expr: &Expr, scope: Scope, needed: Option<StepId>) -> Result<StepId> {
+        Ok(self.operands(&[simplify(expr.clone())], scope, needed)?[0])
+    }
+
+    /// As [`Self::lower`], for expressions that are used together.
+    pub(super) fn lower_all(&mut self, exprs: &[Expr], scope: Scope) -> Result<Vec<StepId>> {
+        self.operands(&exprs.iter().cloned().map(simplify).collect::<Vec<_>>(), scope, None)
+    }
+
+    /// A literal takes its length from a neighbour if it can, so that it asks for no levels to be decoded.
+    fn operands(&mut self, exprs: &[Expr], scope: Scope, needed: Option<StepId>) -> Result<Vec<StepId>> {
+        let mut varying = Vec::new();
+        for expr in exprs.iter().filter(|expr| expr.value().is_none()) {
+            let own = self.node(expr, needed.filter(|_| expr.scope == scope))?;
+            varying.push(self.fields.repeat(&mut self.pipeline.steps, own, expr.scope, scope));
+        }
+        let like = varying.first().copied().unwrap_or(self.fields.extent(scope));
+        let mut varying = varying.into_iter();
+        let step = |expr: &Expr| match expr.value() {
+            Some(value) => self.constant(value.clone(), expr.ty, like),
+            None => varying.next().expect("one was made for each"),
+        };
+        Ok(exprs.iter().map(step).collect())
+    }
+
+    pub(super) fn constant(&mut self, value: Value, ty: Type, like: StepId) -> StepId {
+        self.add(Step::Constant { value, lane: ty.lane(), like })
+    }
+
+    fn node(&mut self, expr: &Expr, needed: Option<StepId>) -> Result<StepId> {
+        let scope = expr.scope;
+        Ok(match &expr.node {
+            Node::Literal(value) => self.constant(value.clone(), expr.ty, self.fields.extent(scope)),
+            Node::Parameter(number) => return Err(Error::new(format!("parameter {number} has no value"))),
+            Node::Field(leaf) => self.fields[*leaf].values.expect("a leaf has values"),
+            Node::Present(field) => self.present(*field),
+            Node::Cardinality(list) => self.unpruned(scope, |steps, fields| cardinality(steps, fields, *list)),
+            Node::Position(list) => {
+                self.unpruned(scope, |steps, fields| steps.add(Step::Positions(fields.lists(*list))))
+            }
+            Node::Call(function, args) => {
+                let steps = self.operands(args, scope, needed)?;
+                let needed = needed.filter(|_| is_costly(*function)).map(|needed| self.add(Step::MaySelect(needed)));
+                let args = steps.into_iter().zip(args.iter().map(|arg| arg.ty)).collect();
+                self.add(Step::Call { function: *function, args, ty: expr.ty, needed })
+            }
+            Node::Logic(logic, args) => self.logic(*logic, args, scope, needed)?,
+            Node::Aggregate(aggregate) => self.within(aggregate, expr)?,
+        })
+    }
+
+    pub(super) fn present(&mut self, field: FieldId) -> StepId {
+        let everywhere = self.fields.extent(self.schema()[field].scope);
+        self.fields[field].present.unwrap_or_else(|| self.constant(true.into(), Type::Bool, everywhere))
+    }
+
+    /// A value of `scope` that is worked out before WHERE.
+    fn unpruned(&mut self, scope: Scope, value: impl FnOnce(&mut Steps, &Fields) -> StepId) -> StepId {
+        let steps = &mut self.pipeline.steps;
+        let Some(unpruned) = &self.unpruned else { return value(steps, &self.fields) };
+        let value = value(steps, &unpruned.fields);
+        steps.add(Step::Filter { value, kept: unpruned.kept[&scope] })
+    }
+
+    /// Tells each operand where the ones before it have left it needed, which spares a costly function the rest.
+    fn logic(&mut self, logic: Logic, args: &[Expr], scope: Scope, needed: Option<StepId>) -> Result<StepId> {
+        let is_costly = |expr: &Expr| matches!(expr.node, Node::Call(function, _) if is_costly(function));
+        let operands = match (logic, args) {
+            (Logic::IsNull, [Expr { node: Node::Field(leaf), .. }]) => {
+                let present = self.present(*leaf);
+                return Ok(self.pipeline.steps.not(present));
+            }
+            _ if !args[1..].iter().flat_map(Expr::descendants).any(is_costly) => self.operands(args, scope, needed)?,
+            _ => {
+                let (mut operands, mut open) = (Vec::new(), needed);
+                for (place, arg) in args.iter().enumerate() {
+                    let steps = &mut self.pipeline.steps;
+                    if let Some(&last) = operands.last() {
+                        let undecided = match (logic, place) {
+                            (Logic::If, 1) => last,
+                            (Logic::If, _) => is_not_true(steps, operands[0]),
+                            (Logic::Or, _) => is_not_true(steps, last),
+                            _ => {
+                                let is_false = steps.not(last);
+                                is_not_true(steps, is_false)
+                            }
+                        };
+                        open = steps.all(if logic == Logic::If { needed } else { open }.into_iter().chain([undecided]));
+                    }
+                    operands.extend(self.operands(std::slice::from_ref(arg), scope, open)?);
+                }
+                operands
+            }
+        };
+        Ok(self.add(Step::Logic(logic, operands)))
+    }
+
+    fn within(&mut self, aggregate: &Aggregate, expr: &Expr) -> Result<StepId> {
+        let (Some(scope), Some(input)) = (aggregate.within, aggregate.input_scope()) else {
+            return Err(Error::new(format!("{} needs WITHIN here", expr.display(self.schema()))));
+        };
+        let (aggregator, args) = self.aggregate(aggregate, expr.ty, input, None)?;
+        let lists = self.fields.between(&mut self.pipeline.steps, scope, input);
+        let lists = lists.unwrap_or_else(|| self.add(Step::Singletons(args[0])));
+        Ok(self.add(Step::Within { aggregator, lists, args }))
+    }
+
+    /// The kernel's form of an aggregate that reads `scope`, and its arguments. A constant argument is sized `like`.
+    pub(super) fn aggregate(
+        &mut self,
+        aggregate: &Aggregate,
+        ty: Type,
+        scope: Scope,
+        like: Option<StepId>,
+    ) -> Result<(Aggregator, Vec<StepId>)> {
+        let (mut reduction, mut args) = reduction(aggregate)?;
+        // Counting a leaf takes its levels alone.
+        if let (Reduction::Count, [Expr { node: Node::Field(leaf), .. }], false) =
+            (&reduction, &args[..], aggregate.distinct)
+        {
+            (reduction, args) = (Reduction::CountIf, vec![Expr::present(self.schema(), *leaf)]);
+        }
+        let input = args[0].ty;
+        let filter = aggregate.filter.as_ref().map(|filter| self.lower(filter, scope)).transpose()?;
+        let args: Vec<_> = args.into_iter().map(simplify).collect();
+        let mut steps = match (like, &args[..]) {
+            (Some(like), [only]) if let Some(value) = only.value() => vec![self.constant(value.clone(), input, like)],
+            _ => self.operands(&args, scope, filter)?,
+        };
+        if let Some(filter) = filter {
+            steps[0] = self.pipeline.steps.only_if(filter, steps[0], input);
+        }
+        Ok((Aggregator { reduction, input, output: ty, distinct: aggregate.distinct && steps.len() == 1 }, steps))
+    }
+}
+
+pub(super) fn is_costly(function: Function) -> bool {
+    function.row().bodies.iter().all(|body| body.cost != Cost::Cheap)
+}
+
+fn is_not_true(steps: &mut Steps, condition: StepId) -> StepId {
+    let is_true = steps.is_true(condition);
+    steps.not(is_true)
+}
+
+fn cardinality(steps: &mut Steps, fields: &Fields, list: FieldId) -> StepId {
+    let lengths = steps.add(Step::Lengths(fields.lists(list)));
+    fields[list].present.map_or(lengths, |present| steps.only_if(present, lengths, Type::BIGINT))
+}
+
+/// What the kernel computes, and from which arguments.
+fn reduction(aggregate: &Aggregate) -> Result<(Reduction, Vec<Expr>)> {
+    use AggregateFunction as F;
+    let variance = |sample, root| Reduction::Variance { sample, root };
+    let quantile = |fraction| Reduction::Quantile(Fraction::new(fraction).expect("the checker has seen it"));
+    let Some(value) = aggregate.args.first() else { return Ok((Reduction::Count, vec![true.into()])) };
+    let by = |reduction| Ok((reduction, vec![aggregate.args[1].clone(), value.clone()]));
+    let reduction = match (aggregate.function, aggregate.args.get(1).and_then(Expr::value)) {
+        (F::Count, _) => Reduction::Count,
+        (F::CountIf, _) => Reduction::CountIf,
+        (F::Some, _) => Reduction::Some,
+        (F::Every, _) => Reduction::Every,
+        (F::Sum, _) => Reduction::Sum,
+        (F::Avg, _) => Reduction::Avg,
+        (F::Min, _) => Reduction::Min,
+        (F::Max, _) => Reduction::Max,
+        (F::MinBy, _) => return by(Reduction::AtMin),
+        (F::MaxBy, _) => return by(Reduction::AtMax),
+        (F::First, _) => Reduction::Nth(1),
+        (F::Last, _) => Reduction::Last,
+        (F::Nth, Some(&Value::Exact(place))) => Reduction::Nth(u64::try_from(place).unwrap_or(u64::MAX)),
+        (F::Median, _) => quantile(0.5),
+        (F::Quantile, Some(&Value::F64(bits))) => quantile(f64::from_bits(bits)),
+        (F::VarPop, _) => variance(false, false),
+        (F::VarSamp, _) => variance(true, false),
+        (F::StddevPop, _) => variance(false, true),
+        (F::StddevSamp, _) => variance(true, true),
+        (F::StringAgg, Some(Value::Bytes(separator))) => Reduction::Join(separator.clone()),
+        (function, _) => return Err(Error::new(format!("{} is not supported here", function.name()))),
+    };
+    Ok((reduction, vec![value.clone()]))
+}

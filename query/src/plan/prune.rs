@@ -1,0 +1,171 @@
+//! WHERE, which is Dremel's pruning: removal passes up to the record and back down.
+//!
+//! Each scope's survivors are one boolean expression, so AND and OR shield faults here as they do anywhere.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    convert::Infallible,
+};
+
+use striate_expr::{AggregateFunction, Expr, FieldId, Logic, Node, Result, Scope, Type, Value};
+use striate_kernel::{Aggregator, Reduction};
+
+use super::{
+    Input, Relation, Step, StepId, Unpruned,
+    lower::is_costly,
+    simplify::{never_holds, simplify},
+};
+
+/// The conditions that decide each scope.
+#[derive(Default)]
+struct Tests {
+    /// The parts of the scope itself.
+    own: BTreeMap<Scope, StepId>,
+    /// For each filtered list, whether it lets its parent survive.
+    lists: BTreeMap<FieldId, StepId>,
+}
+
+impl Relation {
+    /// Removes the occurrences that fail one of `parts`, each at its own scope.
+    pub fn prune(mut self, mut parts: Vec<Expr>) -> Result<Self> {
+        if parts.is_empty() {
+            return Ok(self);
+        }
+        parts.iter().try_for_each(|part| self.check_in_step(part, false))?;
+        parts.sort_by_cached_key(cost);
+        let schema = self.schema().clone();
+        let filtered: BTreeSet<_> = parts.iter().flat_map(|part| schema.lists(part.scope)).collect();
+        let stand_ins: BTreeMap<_, _> = filtered.iter().map(|&list| (list, self.stand_in(list, &parts))).collect();
+
+        let mut tests = Tests::default();
+        for part in &parts {
+            let before = tests.own.get(&part.scope).copied();
+            let holds = self.lower_where(part, part.scope, before)?;
+            let holds = self.pipeline.steps.is_true(holds);
+            let all = self.pipeline.steps.all(before.into_iter().chain([holds])).unwrap_or(holds);
+            tests.own.insert(part.scope, all);
+            if schema.lists(part.scope).all(|list| stand_ins[&list].is_none()) {
+                self.require(part, all);
+            }
+        }
+        for (&list, stand_in) in stand_ins.iter().rev() {
+            let test = self.list_test(&tests, list, stand_in.as_deref())?;
+            tests.lists.insert(list, test);
+        }
+        self.keep(&tests);
+        filtered.into_iter().for_each(|list| self.put_out_of_step(list, |sibling| tests.lists.contains_key(&sibling)));
+        Ok(self)
+    }
+
+    /// Notes that nothing comes of a record in which no occurrence meets `part`, nor of a batch in which none meets `all`.
+    fn require(&mut self, part: &Expr, all: StepId) {
+        let gate = self.add(Step::MaySelect(all));
+        self.pipeline.gates.push(gate);
+        let Input::Table(table) = &self.pipeline.input else { return };
+        let on_input = part.clone().rewrite(&mut |expr| match expr.node {
+            Node::Field(leaf) => {
+                Expr::field(table.schema(), self.fields[leaf].origin.ok_or(())?).map(Some).map_err(drop)
+            }
+            Node::Literal(_) | Node::Call(..) | Node::Logic(..) => Ok(None),
+            _ => Err(()),
+        });
+        self.pipeline.conditions.extend(on_input.map(simplify));
+    }
+
+    /// The parts that an empty `list` must pass as one element of NULLs, unless it never can.
+    fn stand_in(&self, list: FieldId, parts: &[Expr]) -> Option<Vec<Expr>> {
+        let inside = |expr: &Expr| self.schema().encloses(Scope::List(list), expr.scope);
+        let mut absent = |expr: &Expr| {
+            let value = match &expr.node {
+                Node::Call(..) | Node::Logic(..) => return Ok::<_, Infallible>(None),
+                _ if !inside(expr) => return Ok(Some(expr.clone())),
+                Node::Present(_) => false.into(),
+                Node::Aggregate(aggregate) => of_no_values(aggregate.function),
+                _ => Value::Null,
+            };
+            Ok(Some(Expr::literal(value, expr.ty)))
+        };
+        let tests = parts.iter().filter(|part| inside(part)).map(|part| {
+            let Ok(test) = part.clone().rewrite(&mut absent);
+            Some(simplify(test)).filter(|test| !never_holds(test))
+        });
+        tests.collect()
+    }
+
+    /// For each parent of `list`, whether it keeps an element or its stand-in passes.
+    fn list_test(&mut self, tests: &Tests, list: FieldId, stand_in: Option<&[Expr]>) -> Result<StepId> {
+        let (lists, holder) = (self.fields.lists(list), self.schema()[list].scope);
+        let conditions = self.conditions(tests, Scope::List(list), None);
+        let args = vec![self.pipeline.steps.all(conditions).expect("a filtered list has a part at or beneath it")];
+        let keeps = self.add(Step::Within {
+            aggregator: Aggregator::new(Reduction::Some, Type::Bool, Type::Bool),
+            lists,
+            args,
+        });
+        let Some(stand_in) = stand_in else { return Ok(keeps) };
+        let passes = self.lower_all(stand_in, holder)?;
+        let steps = &mut self.pipeline.steps;
+        let filled = steps.add(Step::Filled(lists));
+        let mut conditions = vec![steps.not(filled)];
+        conditions.extend(passes.into_iter().map(|passes| steps.is_true(passes)));
+        let stands_in = steps.all(conditions).expect("there is one at least");
+        Ok(steps.add(Step::Logic(Logic::Or, vec![keeps, stands_in])))
+    }
+
+    /// What an occurrence of `scope` must meet by itself and by its lists, other than `except`.
+    fn conditions(&self, tests: &Tests, scope: Scope, except: Option<FieldId>) -> Vec<StepId> {
+        let held = tests.lists.iter().filter(|&(&list, _)| self.schema()[list].scope == scope && Some(list) != except);
+        tests.own.get(&scope).into_iter().chain(held.map(|(_, test)| test)).copied().collect()
+    }
+
+    /// Which occurrences of `scope` survive, given that the list `except` lets them.
+    ///
+    /// An element that survives is itself the proof that its list keeps one. So a query of one scope does not go up and
+    /// down again, and needs no repetition levels.
+    fn survivors(&mut self, tests: &Tests, scope: Scope, except: Option<FieldId>) -> Option<StepId> {
+        let mut conditions = self.conditions(tests, scope, except);
+        if let Scope::List(list) = scope
+            && let Some(value) = self.survivors(tests, self.schema()[list].scope, Some(list))
+        {
+            conditions.push(self.add(Step::Repeat { lists: self.fields.lists(list), value }));
+        }
+        self.pipeline.steps.all(conditions)
+    }
+
+    /// Compacts every field to the survivors of its scope.
+    fn keep(&mut self, tests: &Tests) {
+        let schema = self.schema().clone();
+        let scopes = schema.ids().filter(|&id| schema[id].repeats()).map(Scope::List).chain([Scope::Record]);
+        let mut kept = BTreeMap::new();
+        for scope in scopes {
+            let survivors = self.survivors(tests, scope, None).expect("every part bears on the record");
+            kept.insert(scope, self.add(Step::Select(survivors)));
+        }
+        let (fields, steps) = (self.fields.clone(), &mut self.pipeline.steps);
+        for (id, column) in schema.ids().zip(&mut self.fields.columns) {
+            let parents = kept[&schema[id].scope];
+            column.map_vectors(|value| steps.add(Step::Filter { value, kept: parents }));
+            column.lists = column
+                .lists
+                .map(|lists| steps.add(Step::FilterLists { lists, elements: kept[&Scope::List(id)], parents }));
+        }
+        self.fields.records = kept[&Scope::Record];
+        self.unpruned = Some(Unpruned { fields, kept });
+    }
+}
+
+/// Orders the parts so that cheap ones, and those likely to remove most, spare the others.
+fn cost(part: &Expr) -> impl Ord + use<> {
+    let costly = part.descendants().filter(|expr| matches!(expr.node, Node::Call(function, _) if is_costly(function)));
+    let is_equality = matches!(&part.node, Node::Call(function, _) if function.name() == "=");
+    (part.scope != Scope::Record, costly.count(), !is_equality)
+}
+
+fn of_no_values(function: AggregateFunction) -> Value {
+    match function {
+        AggregateFunction::Count | AggregateFunction::CountIf | AggregateFunction::ApproxCountDistinct => 0.into(),
+        AggregateFunction::Some => false.into(),
+        AggregateFunction::Every => true.into(),
+        _ => Value::Null,
+    }
+}

@@ -1,0 +1,54 @@
+//! Pipelines, and the blocking operations between them.
+
+use std::sync::Arc;
+
+use striate_expr::{Expr, Schema, Type};
+use striate_kernel::{Aggregator, Order};
+
+use super::{Relation, StepId, Steps, Window};
+use crate::source::Table;
+
+/// Steps that run on each batch of one input.
+#[derive(Clone)]
+pub struct Pipeline {
+    pub input: Input,
+    pub steps: Steps,
+    /// Selections that run first, in order. If one is empty, the batch gives nothing and is left unread.
+    pub gates: Vec<StepId>,
+    /// Conditions on the input's fields that some occurrence in a record must meet for the record to matter.
+    pub conditions: Vec<Expr>,
+}
+
+impl Pipeline {
+    pub fn new(input: Input) -> Self {
+        Self { input, steps: Steps::default(), gates: Vec::new(), conditions: Vec::new() }
+    }
+}
+
+/// Where a pipeline's batches come from.
+#[derive(Clone)]
+pub enum Input {
+    /// Files, whose tablets can be read in parallel.
+    Table(Arc<Table>),
+    /// An earlier pipeline.
+    Stage(Arc<Stage>),
+}
+
+/// What turns the batches of some pipelines into the input of another.
+pub enum Stage {
+    /// One record with no fields, for a query with no FROM.
+    Nothing,
+    /// A record for each group: its keys, then its measures.
+    Group { pipeline: Pipeline, keys: Vec<(StepId, Type)>, measures: Vec<Measure>, schema: Arc<Schema> },
+    /// A window of the records, in the order of the keys and then as they came.
+    Order { relation: Relation, keys: Vec<(StepId, Order)>, window: Window },
+}
+
+/// One aggregate of a [`Stage::Group`].
+#[derive(Clone)]
+pub struct Measure {
+    pub aggregator: Aggregator,
+    pub args: Vec<StepId>,
+    /// If the arguments lie beneath the keys, the lists that lead down to them.
+    pub lists: Option<StepId>,
+}

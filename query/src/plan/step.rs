@@ -1,0 +1,165 @@
+//! The steps of a pipeline: each is one call into the kernel for each batch.
+
+use std::{collections::HashMap, ops::Index};
+
+use striate_expr::{Function, Lane, Logic, Type, Value};
+use striate_kernel::{Aggregator, Vector, logic};
+use striate_scan::Want;
+
+/// A step's place among its pipeline's [`Steps`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StepId(pub usize);
+
+/// Gives a vector, some lists, a selection, or just a number of slots.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// The number of records in the batch.
+    Records,
+    /// Something from the input. Presence comes as a boolean vector.
+    Read(Want),
+    /// A vector with as many slots as `like` has values, elements or selected slots.
+    Constant {
+        value: Value,
+        lane: Lane,
+        like: StepId,
+    },
+    /// A function. Slots outside the selection `needed` may get any value.
+    Call {
+        function: Function,
+        args: Vec<(StepId, Type)>,
+        ty: Type,
+        needed: Option<StepId>,
+    },
+    Logic(Logic, Vec<StepId>),
+    /// Each parent's value, for each of its elements.
+    Repeat {
+        lists: StepId,
+        value: StepId,
+    },
+    /// An aggregate of each list.
+    Within {
+        aggregator: Aggregator,
+        lists: StepId,
+        args: Vec<StepId>,
+    },
+    /// The lists that lead from the parents of `outer` to the elements of `inner`.
+    Then {
+        outer: StepId,
+        inner: StepId,
+    },
+    /// A list of one element for each slot of a step.
+    Singletons(StepId),
+    /// Whether each list has an element.
+    Filled(StepId),
+    /// The length of each list.
+    Lengths(StepId),
+    /// Each element's place in its list.
+    Positions(StepId),
+    /// The slots where a condition is TRUE. It consumes the condition, so a fault is raised.
+    Select(StepId),
+    /// The slots where a condition is TRUE or has a fault.
+    MaySelect(StepId),
+    /// The selected slots of a vector.
+    Filter {
+        value: StepId,
+        kept: StepId,
+    },
+    /// The selected elements of the selected lists.
+    FilterLists {
+        lists: StepId,
+        elements: StepId,
+        parents: StepId,
+    },
+}
+
+impl Step {
+    /// The steps that must run first, in the best order.
+    pub fn inputs(&self) -> Vec<StepId> {
+        match *self {
+            Self::Records | Self::Read(_) => Vec::new(),
+            Self::Constant { like: input, .. }
+            | Self::Singletons(input)
+            | Self::Filled(input)
+            | Self::Lengths(input)
+            | Self::Positions(input)
+            | Self::Select(input)
+            | Self::MaySelect(input) => vec![input],
+            Self::Call { ref args, needed, .. } => needed.into_iter().chain(args.iter().map(|arg| arg.0)).collect(),
+            Self::Logic(_, ref args) => args.clone(),
+            Self::Within { lists, ref args, .. } => args.iter().copied().chain([lists]).collect(),
+            Self::Repeat { lists, value } => vec![value, lists],
+            Self::Then { outer, inner } => vec![inner, outer],
+            Self::Filter { value, kept } => vec![kept, value],
+            Self::FilterLists { lists, elements, parents } => vec![parents, elements, lists],
+        }
+    }
+}
+
+/// What [`Step::Logic`] does.
+pub fn apply_logic(operator: Logic, args: &[&Vector]) -> Vector {
+    let fold =
+        |operator: fn(&Vector, &Vector) -> Vector| args[1..].iter().fold(args[0].clone(), |a, b| operator(&a, b));
+    match operator {
+        Logic::And => fold(logic::and),
+        Logic::Or => fold(logic::or),
+        Logic::Not => logic::not(args[0]),
+        Logic::IsNull => logic::is_null(args[0]),
+        Logic::IsTrue => logic::is_true(args[0]),
+        Logic::If => logic::choose(args[0], args[1], args[2]),
+    }
+}
+
+/// Steps, each after its inputs. Equal steps are one, so common work is done once.
+#[derive(Clone, Default)]
+pub struct Steps {
+    list: Vec<Step>,
+    ids: HashMap<Step, StepId, foldhash::fast::RandomState>,
+}
+
+impl Steps {
+    pub fn add(&mut self, step: Step) -> StepId {
+        *self.ids.entry(step).or_insert_with_key(|step| {
+            self.list.push(step.clone());
+            StepId(self.list.len() - 1)
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn not(&mut self, condition: StepId) -> StepId {
+        match &self[condition] {
+            Step::Logic(Logic::Not, args) => args[0],
+            _ => self.add(Step::Logic(Logic::Not, vec![condition])),
+        }
+    }
+
+    pub fn is_true(&mut self, condition: StepId) -> StepId {
+        self.add(Step::Logic(Logic::IsTrue, vec![condition]))
+    }
+
+    pub fn is_not_null(&mut self, value: StepId) -> StepId {
+        let is_null = self.add(Step::Logic(Logic::IsNull, vec![value]));
+        self.not(is_null)
+    }
+
+    /// The AND of some conditions, unless there are none.
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = StepId>) -> Option<StepId> {
+        conditions.into_iter().reduce(|a, b| self.add(Step::Logic(Logic::And, vec![a, b])))
+    }
+
+    /// `value` where `condition` is TRUE, and NULL elsewhere.
+    pub fn only_if(&mut self, condition: StepId, value: StepId, ty: Type) -> StepId {
+        let null = self.add(Step::Constant { value: Value::Null, lane: ty.lane(), like: condition });
+        self.add(Step::Logic(Logic::If, vec![condition, value, null]))
+    }
+}
+
+impl Index<StepId> for Steps {
+    type Output = Step;
+
+    fn index(&self, id: StepId) -> &Step {
+        &self.list[id.0]
+    }
+}

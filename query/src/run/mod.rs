@@ -1,0 +1,47 @@
+//! Running a plan.
+
+mod driver;
+mod group;
+mod machine;
+mod order;
+mod program;
+mod reader;
+mod records;
+
+use std::{iter, sync::Arc};
+
+use striate_kernel::Batch;
+use striate_scan::Want;
+
+pub use driver::Driver;
+pub use records::records;
+
+use crate::{Result, plan::Stage};
+
+/// Results that are worked out as they are asked for. None follows an error.
+pub type Stream<T = Batch> = Box<dyn Iterator<Item = Result<T>> + Send>;
+
+/// The records that `stage` gives, with at least what `wants` names.
+fn run_stage(stage: &Arc<Stage>, wants: &[Want], driver: &Driver) -> Stream {
+    let (stage, wants, driver) = (stage.clone(), wants.to_vec(), driver.clone());
+    deferred(move || match &*stage {
+        Stage::Nothing => Ok(in_pieces(Batch::new(Arc::default(), 1, Vec::new()), &driver)),
+        Stage::Group { pipeline, keys, measures, schema } => {
+            Ok(in_pieces(group::run(pipeline, keys, measures, schema, &driver)?, &driver))
+        }
+        Stage::Order { relation, keys, window } => order::run(relation, keys, *window, &wants, &driver),
+    })
+}
+
+/// A stream that does nothing until its first item is asked for.
+fn deferred<T: Send + 'static>(start: impl FnOnce() -> Result<Stream<T>> + Send + 'static) -> Stream<T> {
+    Box::new(
+        iter::once_with(start).flat_map(|started| started.unwrap_or_else(|error| Box::new(iter::once(Err(error))))),
+    )
+}
+
+/// A large batch as several that stay in cache.
+fn in_pieces(whole: Batch, driver: &Driver) -> Stream {
+    let size = driver.options().batch_slots;
+    Box::new((0..whole.len()).step_by(size).map(move |start| Ok(whole.slice(start..whole.len().min(start + size)))))
+}

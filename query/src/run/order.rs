@@ -1,0 +1,82 @@
+//! ORDER BY, LIMIT and OFFSET.
+
+use std::iter;
+
+use striate_kernel::{Batch, Order, Vector, top_k};
+use striate_scan::Want;
+
+use super::{Driver, Stream, in_pieces, records, records::keyed_records};
+use crate::{
+    Result,
+    plan::{Relation, StepId, Window},
+};
+
+pub fn run(
+    relation: &Relation,
+    keys: &[(StepId, Order)],
+    window: Window,
+    wants: &[Want],
+    driver: &Driver,
+) -> Result<Stream> {
+    if keys.is_empty() {
+        return Ok(windowed(records(relation, wants, driver), window));
+    }
+    let (steps, orders): (Vec<_>, Vec<_>) = keys.iter().copied().unzip();
+    let mut best = Best { held: Vec::new(), len: 0, orders, wanted: window.end() };
+    for keyed in keyed_records(relation, wants, &steps, driver) {
+        best.add(keyed?)?;
+    }
+    Ok(match best.take_sorted() {
+        Some((sorted, _)) => in_pieces(sorted.slice(window.offset.min(sorted.len())..sorted.len()), driver),
+        None => Box::new(iter::empty()),
+    })
+}
+
+/// Stops asking for batches, and so stops the scan, once the window is full.
+fn windowed(batches: Stream, window: Window) -> Stream {
+    let (mut batches, mut seen) = (Some(batches), 0);
+    Box::new(iter::from_fn(move || {
+        batches.take_if(|_| seen >= window.end());
+        Some(batches.as_mut()?.next()?.map(|batch| {
+            let place = |place: usize| place.saturating_sub(seen).min(batch.len());
+            let kept = batch.slice(place(window.offset)..place(window.end()));
+            seen += batch.len();
+            kept
+        }))
+    }))
+}
+
+/// The records that may be among the first `wanted`, in the order that they came, with their keys.
+struct Best {
+    held: Vec<(Batch, Vec<Vector>)>,
+    len: usize,
+    orders: Vec<Order>,
+    wanted: usize,
+}
+
+impl Best {
+    /// Below this many records to remove, thinning costs more than holding them.
+    const SLACK: usize = 4096;
+
+    fn add(&mut self, (batch, keys): (Batch, Vec<Vector>)) -> Result<()> {
+        keys.iter().try_for_each(Vector::check)?;
+        self.len += batch.len();
+        self.held.push((batch, keys));
+        if self.len > self.wanted.saturating_mul(2).saturating_add(Self::SLACK)
+            && let Some((batch, keys)) = self.take_sorted()
+        {
+            self.len = batch.len();
+            self.held.push((batch.compacted(), keys.iter().map(Vector::compacted).collect()));
+        }
+        Ok(())
+    }
+
+    fn take_sorted(&mut self) -> Option<(Batch, Vec<Vector>)> {
+        let (batches, keys): (Vec<_>, Vec<_>) = std::mem::take(&mut self.held).into_iter().unzip();
+        batches.first()?;
+        let key = |place: usize| Vector::concat(&keys.iter().map(|keys| keys[place].clone()).collect::<Vec<_>>());
+        let keys: Vec<_> = self.orders.iter().enumerate().map(|(place, &order)| (key(place), order)).collect();
+        let order = top_k(&keys, self.wanted);
+        Some((Batch::concat(&batches).gather(&order), keys.iter().map(|(key, _)| key.gather(&order)).collect()))
+    }
+}

@@ -1,0 +1,85 @@
+//! The records of a relation, as batches.
+
+use std::{iter, sync::Arc};
+
+use striate_expr::Schema;
+use striate_kernel::{Batch, Column, Vector};
+use striate_scan::Want;
+
+use super::{
+    Driver, Stream,
+    machine::{Machine, Registers},
+    program::Program,
+};
+use crate::{
+    Result,
+    plan::{self, Relation, StepId},
+};
+
+/// The records of `relation`, in order, with at least what `wants` names.
+pub fn records(relation: &Relation, wants: &[Want], driver: &Driver) -> Stream {
+    Box::new(keyed_records(relation, wants, &[], driver).map(|keyed| Ok(keyed?.0)))
+}
+
+/// As [`records`], with the values of some more steps that have record scope.
+pub fn keyed_records(
+    relation: &Relation,
+    wants: &[Want],
+    keys: &[StepId],
+    driver: &Driver,
+) -> Stream<(Batch, Vec<Vector>)> {
+    let collector = Arc::new(Collector::new(relation, wants, keys));
+    let program = Arc::new(Program::new(&relation.pipeline, &collector.results(), driver.options()));
+    let (tablets, inner) = ((0..program.input.tablets()).collect(), driver.clone());
+    driver.in_order(tablets, move |tablet| {
+        let (mut machine, collector) = (Machine::new(&program, tablet..tablet + 1, &inner), collector.clone());
+        let batches = iter::from_fn(move || machine.next().transpose().map(|registers| collector.collect(registers?)));
+        Box::new(batches.filter(|keyed| !keyed.as_ref().is_ok_and(|(batch, _)| batch.is_empty())))
+    })
+}
+
+/// The steps that make up a batch.
+struct Collector {
+    schema: Arc<Schema>,
+    columns: Vec<plan::Column>,
+    records: StepId,
+    keys: Vec<StepId>,
+}
+
+impl Collector {
+    fn new(relation: &Relation, wants: &[Want], keys: &[StepId]) -> Self {
+        let (fields, schema) = (&relation.fields, relation.schema().clone());
+        let mut columns = vec![plan::Column::default(); fields.columns.len()];
+        for &want in wants {
+            let (field, column) = (&fields[want.field()], &mut columns[want.field().0]);
+            match want {
+                Want::Nesting(_) => column.lists = field.lists,
+                _ if field.values.is_some() => column.values = field.values,
+                _ => column.present = field.present,
+            }
+            schema.lists(schema[want.field()].scope).for_each(|list| columns[list.0].lists = fields[list].lists);
+        }
+        Self { schema, columns, records: fields.records, keys: keys.to_vec() }
+    }
+
+    fn results(&self) -> Vec<StepId> {
+        // Leaves come first, so that the fields around them find their levels decoded.
+        let columns =
+            self.columns.iter().rev().flat_map(|column| [column.values, column.present, column.lists]).flatten();
+        [self.records].into_iter().chain(self.keys.iter().copied()).chain(columns).collect()
+    }
+
+    fn collect(&self, from: &Registers) -> Result<(Batch, Vec<Vector>)> {
+        let column = |steps: &plan::Column| {
+            let present = steps.present.map(|present| from.vector(present));
+            present.map(Vector::check).transpose()?;
+            Ok(Column {
+                values: steps.values.map(|values| from.vector(values).clone()),
+                present: present.map(Vector::truths),
+                nesting: steps.lists.map(|lists| from.lists(lists).clone()),
+            })
+        };
+        let columns = self.columns.iter().map(column).collect::<Result<_>>()?;
+        Ok((Batch::new(self.schema.clone(), from.slots(self.records), columns), from.vectors(&self.keys)))
+    }
+}

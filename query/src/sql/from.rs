@@ -1,0 +1,97 @@
+//! FROM.
+
+use std::{ops::Range, sync::Arc};
+
+use striate_expr::{
+    Binder, Error, FieldId, Schema, suggest,
+    syntax::{Name, Source, Table},
+};
+
+use super::Planner;
+use crate::{
+    Result,
+    plan::{Input, Relation, Stage},
+    source,
+};
+
+/// A table, with the names that FROM has given to its parts.
+pub struct Tables {
+    pub relation: Relation,
+    pub names: TableNames,
+}
+
+/// How the fields of a record can be spelt.
+#[derive(Clone, Default)]
+pub struct TableNames {
+    /// Each alias, and the places of its table's fields in the record.
+    aliases: Vec<(String, Range<usize>)>,
+    /// The places of the fields that need their table's alias.
+    hidden: Vec<usize>,
+}
+
+impl TableNames {
+    pub fn binder<'a>(&self, schema: &'a Schema) -> Binder<'a> {
+        let mut binder = Binder::new(schema);
+        self.aliases.iter().for_each(|(alias, roots)| binder.add_table(alias, roots.clone()));
+        self.hidden.iter().for_each(|&place| binder.hide(schema.roots()[place]));
+        binder
+    }
+
+    /// The fields that `*` stands for.
+    pub fn visible(&self, schema: &Schema) -> Vec<FieldId> {
+        let roots = schema.roots().iter().enumerate();
+        roots.filter(|(place, _)| !self.hidden.contains(place)).map(|(_, &root)| root).collect()
+    }
+}
+
+impl From<Relation> for Tables {
+    fn from(relation: Relation) -> Self {
+        Self { relation, names: TableNames::default() }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn from(&self, table: Option<&Table>) -> Result<Tables> {
+        match table {
+            Some(table) => self.table(table).map_err(|error| error.at(table.span)),
+            None => Ok(Relation::new(Input::Stage(Arc::new(Stage::Nothing)), Arc::default()).into()),
+        }
+    }
+
+    fn table(&self, table: &Table) -> Result<Tables> {
+        let mut tables: Tables = match &table.source {
+            Source::File(path) => {
+                let table = source::Table::open(path)?;
+                let schema = table.schema().clone();
+                Relation::new(Input::Table(Arc::new(table)), schema).into()
+            }
+            Source::Named(name) => self.named(name)?.into(),
+            Source::Query(query) => self.query(query)?.into(),
+            Source::Flatten { .. } => return Err(Error::new("FLATTEN is not supported").into()),
+            Source::Zip { .. } => return Err(Error::new("ZIP is not supported").into()),
+            Source::Cross { .. } => return Err(Error::new("CROSS is not supported").into()),
+            Source::Join(_) => return Err(Error::new("JOIN is not supported").into()),
+            Source::Function { name, .. } => {
+                return Err(Error::new(format!("there is no table function named {}", name.text)).into());
+            }
+        };
+        let own_name = if let Source::Named(name) = &table.source { Some(name) } else { None };
+        if let Some(alias) = table.alias.as_ref().or(own_name) {
+            tables.names.aliases = vec![(alias.text.clone(), 0..tables.relation.schema().roots().len())];
+        }
+        Ok(tables)
+    }
+
+    fn named(&self, name: &Name) -> Result<Relation> {
+        let find =
+            |matches: fn(&str, &str) -> bool| self.named.iter().rev().find(|(known, _)| matches(known, &name.text));
+        let found = find(str::eq).or_else(|| find(str::eq_ignore_ascii_case));
+        found.map(|(_, relation)| relation.clone()).ok_or_else(|| {
+            let mut advice = suggest(&name.text, self.named.iter().map(|(known, _)| known.as_str()));
+            if advice.is_empty() {
+                advice = "; a file's name goes in single quotes".into();
+            }
+            Error::new(format!("there is no table named {}{advice}", name.text)).into()
+        })
+    }
+}
