@@ -51,6 +51,12 @@ impl From<striate_kernel::Error> for Error {
     }
 }
 
+impl From<striate_expr::Error> for Error {
+    fn from(error: striate_expr::Error) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
 #[cold]
 pub(crate) fn corrupt(cause: impl ToString) -> Error {
     Error::Corrupt(cause.to_string())

@@ -15,6 +15,8 @@ pub struct Projection {
     schema: Arc<Schema>,
     /// For each of its fields, the table's.
     sources: Vec<FieldId>,
+    /// From the last field, so that those around a leaf find its levels decoded.
+    wants: Vec<Want>,
 }
 
 impl Projection {
@@ -25,7 +27,8 @@ impl Projection {
             kept[id.0] = true;
         }
         let schema = Arc::new(Schema::new(prune(table, table.roots(), &kept)));
-        Self { schema, sources: table.ids().filter(|id| kept[id.0]).collect() }
+        let sources: Vec<_> = table.ids().filter(|id| kept[id.0]).collect();
+        Self { schema, wants: sources.iter().rev().flat_map(|&field| wants_of(table, field)).collect(), sources }
     }
 
     /// The schema of its batches.
@@ -35,40 +38,61 @@ impl Projection {
 
     /// What [`read`](Self::read) asks of a tablet.
     pub fn wants(&self) -> impl Iterator<Item = Want> {
-        self.schema.ids().flat_map(|id| self.wants_of(id))
-    }
-
-    fn wants_of(&self, id: FieldId) -> impl Iterator<Item = Want> + use<> {
-        let (field, source) = (&self.schema[id], self.sources[id.0]);
-        let is_leaf = matches!(field.kind, Kind::Leaf(_) | Kind::Unsupported(_));
-        // A field is also null wherever a struct around it is.
-        let mut holders = self.schema.ancestry(id).take_while(|&around| self.schema[around].scope == field.scope);
-        let has_nulls = holders.any(|around| self.schema[around].nullable);
-        let wants = [
-            (is_leaf, Want::Values(source)),
-            (!is_leaf && has_nulls, Want::Present(source)),
-            (field.repeats(), Want::Nesting(source)),
-        ];
-        wants.into_iter().filter_map(|(wanted, want)| wanted.then_some(want))
+        self.wants.iter().rev().copied()
     }
 
     /// Reads the batch of `len` records that `tablet` has just cut.
     pub fn read(&self, tablet: &mut dyn Tablet, len: usize, source: &dyn Source) -> Result<Batch> {
-        let mut columns = vec![Column::default(); self.sources.len()];
-        // Leaves come first, so that the fields around them find their levels decoded.
-        for (id, column) in self.schema.ids().zip(&mut columns).rev() {
-            for want in self.wants_of(id) {
-                match want {
-                    Want::Values(leaf) => column.values = Some(source.serve(tablet, |tablet| tablet.values(leaf))?),
-                    Want::Present(field) => {
-                        column.present = Some(source.serve(tablet, |tablet| tablet.present(field))?)
-                    }
-                    Want::Nesting(list) => column.nesting = Some(source.serve(tablet, |tablet| tablet.nesting(list))?),
-                }
-            }
-        }
-        Ok(Batch::new(self.schema.clone(), len, columns))
+        let columns = vec![Column::default(); self.sources.last().map_or(0, |last| last.0 + 1)];
+        Ok(Batch::new(self.schema.clone(), len, self.complete(columns, tablet, source)?))
     }
+
+    /// Its columns, given the table's as far as they have been read.
+    pub(crate) fn complete(
+        &self,
+        mut columns: Vec<Column>,
+        tablet: &mut dyn Tablet,
+        source: &dyn Source,
+    ) -> Result<Vec<Column>> {
+        read_into(&mut columns, &self.wants, tablet, source)?;
+        Ok(self.sources.iter().map(|field| std::mem::take(&mut columns[field.0])).collect())
+    }
+}
+
+/// Reads those of `wants` that the table's `columns` do not have yet.
+pub(crate) fn read_into(
+    columns: &mut [Column],
+    wants: &[Want],
+    tablet: &mut dyn Tablet,
+    source: &dyn Source,
+) -> Result<()> {
+    for &want in wants {
+        let field = want.field();
+        match (want, &mut columns[field.0]) {
+            (Want::Values(_), Column { values: part @ None, .. }) => {
+                *part = Some(source.serve(tablet, |t| t.values(field))?)
+            }
+            (Want::Present(_), Column { present: part @ None, .. }) => {
+                *part = Some(source.serve(tablet, |t| t.present(field))?)
+            }
+            (Want::Nesting(_), Column { nesting: part @ None, .. }) => {
+                *part = Some(source.serve(tablet, |t| t.nesting(field))?)
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// What makes up the column of `field`.
+fn wants_of(table: &Schema, field: FieldId) -> Vec<Want> {
+    if matches!(table[field].kind, Kind::Leaf(_) | Kind::Unsupported(_)) {
+        return vec![Want::Values(field)];
+    }
+    // A field is also null wherever a struct around it is.
+    let mut holders = table.ancestry(field).take_while(|&around| table[around].scope == table[field].scope);
+    let present = holders.any(|around| table[around].nullable).then_some(Want::Present(field));
+    present.into_iter().chain(table[field].repeats().then_some(Want::Nesting(field))).collect()
 }
 
 fn prune(table: &Schema, fields: &[FieldId], kept: &[bool]) -> Vec<FieldTree> {

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bytes::Bytes;
-use striate_expr::{FieldId, Schema, Scope};
+use striate_expr::{Expr, FieldId, Schema, Scope};
 use striate_kernel::{Bitmap, Nesting, Vector};
 
-use crate::Error;
+use crate::{Error, Skipping};
 
 /// The most slots that any leaf has in a batch, unless one record alone has more.
 pub const BATCH_SLOTS: usize = 8192;
@@ -18,13 +18,6 @@ pub enum Stop {
     Needs(Range<u64>),
     /// It cannot go on.
     Failed(Error),
-}
-
-impl Stop {
-    /// Says where a failure arose.
-    pub(crate) fn at(self, place: impl FnOnce() -> String) -> Self {
-        if let Self::Failed(error) = self { Self::Failed(error.at(place())) } else { self }
-    }
 }
 
 impl<E: Into<Error>> From<E> for Stop {
@@ -60,19 +53,24 @@ pub struct Request {
     pub base: Scope,
     /// All that will be read. Name first what is read most often.
     pub wants: Vec<Want>,
+    /// Conditions, each of which is true at some occurrence in every record that matters. An empty list counts as one
+    /// occurrence in which everything is NULL. A tablet may leave other records out, but need not.
+    pub filter: Vec<Expr>,
+    /// How it may find such records.
+    pub skipping: Skipping,
 }
 
 impl Request {
     /// A request for every record.
     pub fn new(base: Scope, wants: Vec<Want>) -> Self {
-        Self { base, wants }
+        Self { base, wants, filter: Vec::new(), skipping: Skipping::ALL }
     }
 }
 
 /// A run of a table's records, read a batch at a time.
 ///
-/// After [`advance`](Self::advance), the request's wants may be read in any order, each at most once. What is not read
-/// costs little or nothing.
+/// After [`advance`](Self::advance), the request's wants may be read in any order, and each leaf's values at most
+/// once. What is not read costs little or nothing.
 pub trait Tablet: Send {
     /// Cuts the next batch, if there is one, and gives its occurrences of the request's base, which may be none.
     fn advance(&mut self) -> Result<Option<usize>, Stop>;
@@ -104,5 +102,13 @@ impl MaxLevels {
     pub fn of(schema: &Schema, field: FieldId) -> Self {
         let repetition = schema.lists(schema[field].scope).count();
         Self { repetition, definition: repetition + schema.ancestry(field).filter(|&id| schema[id].nullable).count() }
+    }
+
+    /// For each list around `leaf`, from the outermost, the definition level of having an element.
+    pub(crate) fn of_elements(schema: &Schema, leaf: FieldId) -> Vec<u8> {
+        let mut levels: Vec<_> =
+            schema.lists(schema[leaf].scope).map(|list| Self::of(schema, list).definition as u8 + 1).collect();
+        levels.reverse();
+        levels
     }
 }

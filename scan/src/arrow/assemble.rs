@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, ListArray, MapArray, RecordBatch, RecordBatchOptions, StructArray, cast::AsArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Fields, SchemaRef};
-use striate_expr::FieldId;
+use striate_expr::{FieldId, Kind, Lane, Type};
 use striate_kernel::{Batch, Bitmap};
 
 use super::{
@@ -22,13 +22,29 @@ pub fn assemble(batch: &Batch) -> Result<RecordBatch> {
 }
 
 /// [`assemble`], given the Arrow schema.
-pub(super) fn assemble_as(batch: &Batch, schema: SchemaRef) -> Result<RecordBatch> {
+pub(crate) fn assemble_as(batch: &Batch, schema: SchemaRef) -> Result<RecordBatch> {
     let columns = arrays(batch, batch.schema().roots(), schema.fields(), None)?;
     Ok(RecordBatch::try_new_with_options(
         schema,
         columns,
         &RecordBatchOptions::new().with_row_count(Some(batch.len())),
     )?)
+}
+
+/// At least the bytes that the arrays of `batch` would take, which with long texts in a dictionary is far more than
+/// it takes itself.
+pub(crate) fn arrow_size(batch: &Batch) -> usize {
+    /// Enough for any number, or an offset, and a validity bit.
+    const SLOT: usize = 17;
+    let size = |id: FieldId| {
+        let field = &batch.schema()[id];
+        let width = if let Kind::Leaf(Type::FixedBinary(width)) = field.kind { width as usize } else { 0 };
+        let texts = batch[id].values.as_ref().filter(|values| values.lane() == Lane::Text && width == 0);
+        let text =
+            texts.map_or(0, |texts| texts.packed().flatten().texts().views().iter().map(|view| view.size()).sum());
+        (batch.occurrences(field.scope) + 1) * (SLOT + width) + text
+    };
+    batch.schema().ids().map(size).sum()
 }
 
 fn arrays(batch: &Batch, ids: &[FieldId], fields: &Fields, parent: Option<&Bitmap>) -> Result<Vec<ArrayRef>> {

@@ -12,9 +12,9 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use half::f16;
 use striate_expr::Lane;
-use striate_kernel::{Bitmap, Buffer, BufferMut, Flat, Texts, Vector, vectorize};
+use striate_kernel::{Bitmap, Buffer, BufferMut, Flat, Texts, Vector};
 
-use crate::{Error, Result};
+use crate::{Error, Result, numbers::map};
 
 pub(super) fn scalar_buffer<T: Pod + ArrowNativeType>(values: Buffer<T>) -> ScalarBuffer<T> {
     typed(values.into_bytes())
@@ -63,14 +63,6 @@ fn primitive<T: ArrowPrimitiveType>(flat: &Flat, data_type: &DataType, nulls: Op
 
 /// The numbers, in `width` bytes each. Unsigned ones are the low bits of their signed lane.
 fn native_bytes(flat: &Flat, width: usize) -> Bytes {
-    fn map<A: Pod, B: Pod>(numbers: &[A], convert: impl Fn(A) -> B) -> Bytes {
-        vectorize(
-            #[inline(always)]
-            || BufferMut::from_values(numbers.iter().map(|&n| convert(n))),
-        )
-        .freeze()
-        .into_bytes()
-    }
     let lane = match (flat.lane(), width) {
         (float @ (Lane::F32 | Lane::F64), _) => float,
         (_, ..=4) => Lane::I32,
@@ -78,9 +70,9 @@ fn native_bytes(flat: &Flat, width: usize) -> Bytes {
         _ => Lane::I128,
     };
     match (flat.in_lane(lane), width) {
-        (Flat::I32(numbers), 1) => map(&numbers, |number| number as i8),
-        (Flat::I32(numbers), 2) => map(&numbers, |number| number as i16),
-        (Flat::F32(numbers), 2) => map(&numbers, |number| f16::from_f32(number).to_bits()),
+        (Flat::I32(numbers), 1) => map(&numbers, |number| number as i8).into_bytes(),
+        (Flat::I32(numbers), 2) => map(&numbers, |number| number as i16).into_bytes(),
+        (Flat::F32(numbers), 2) => map(&numbers, |number| f16::from_f32(number).to_bits()).into_bytes(),
         (Flat::I32(numbers), _) => numbers.into_bytes(),
         (Flat::I64(numbers), _) => numbers.into_bytes(),
         (Flat::I128(numbers), _) => numbers.into_bytes(),

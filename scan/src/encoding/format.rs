@@ -7,12 +7,13 @@ use parquet::{
     file::metadata::ColumnChunkMetaData,
 };
 use striate_expr::{Lane, Type};
-use striate_kernel::{Bitmap, Buffer, BufferMut, Flat, Native, Texts, vectorize};
+use striate_kernel::{Bitmap, Buffer, BufferMut, Flat, Texts};
 
 use super::texts;
-use crate::{Error, Result, error::corrupt};
+use crate::{Error, Result, error::corrupt, numbers::fitted};
 
 /// How a column chunk stores its leaf.
+#[derive(Clone, Copy)]
 pub(crate) struct Format {
     pub ty: Type,
     pub physical: Physical,
@@ -58,21 +59,7 @@ impl Format {
     /// Makes stored integers hold what their type says. Any bits beyond the type's are dropped.
     pub fn integers(&self, stored: Flat) -> Result<Flat> {
         let stored = if self.physical == Physical::INT32 { stored.in_lane(Lane::I32) } else { stored };
-        let negative = || stored.bounds().is_some_and(|bounds| *bounds.start() < 0);
-        Ok(match self.ty {
-            Type::Int { bits: bits @ ..32, signed: true } => map(&stored, |n: i32| n << (32 - bits) >> (32 - bits)),
-            Type::Int { bits: bits @ ..32, signed: false } => map(&stored, |n: i32| n & ((1 << bits) - 1)),
-            Type::Int { bits: 32, signed: false } if negative() => map(&stored, |n: i32| i64::from(n as u32)),
-            Type::Int { bits: 64, signed: false } if negative() => map(&stored, |n: i64| i128::from(n as u64)),
-            Type::Decimal { .. } => {
-                let (low, high) = stored.bounds().map_or((0, 0), |bounds| bounds.into_inner());
-                if !self.ty.range().is_some_and(|range| range.contains(&low) && range.contains(&high)) {
-                    return Err(self.too_many_digits());
-                }
-                stored.in_lane(Lane::holding(low).max(Lane::holding(high)))
-            }
-            _ => stored,
-        })
+        fitted(&stored, self.ty).ok_or_else(|| self.too_many_digits())
     }
 
     /// Gives stored byte strings their meaning.
@@ -93,15 +80,6 @@ impl Format {
     fn too_many_digits(&self) -> Error {
         corrupt(format!("a value has too many digits for {}", self.ty))
     }
-}
-
-fn map<A: Native, B: Native>(stored: &Flat, convert: impl Fn(A) -> B) -> Flat {
-    let numbers = stored.numbers::<A>();
-    vectorize(
-        #[inline(always)]
-        || BufferMut::from_values(numbers.iter().map(|&number| convert(number))),
-    )
-    .into()
 }
 
 /// A two's complement number of any length, if it fits.

@@ -6,15 +6,16 @@ mod types;
 use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
+use parquet::basic::ColumnOrder;
 use parquet::file::metadata::{
     ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
-use striate_expr::{FieldId, Schema};
+use striate_expr::{FieldId, Kind, Schema};
 
 use self::schema::Origin;
 use crate::{
     Error, Request, Result, RowGroup, Source, Stop,
-    encoding::Cursor,
+    encoding::{Cursor, Format},
     error::corrupt,
     page::{Window, thrift},
 };
@@ -106,6 +107,32 @@ impl ParquetFile {
         self.0.metadata.row_group(index).column(self.0.origins[leaf.0].column)
     }
 
+    pub(crate) fn format(&self, index: usize, leaf: FieldId) -> Result<Format> {
+        match &self.schema()[leaf].kind {
+            &Kind::Leaf(ty) => Ok(Format::new(ty, self.chunk(index, leaf))),
+            Kind::Unsupported(what) => Err(Error::Unsupported(what.clone())),
+            _ => panic!("{} is not a leaf", self.schema().path(leaf)),
+        }
+    }
+
+    /// The order in which the writer compared a leaf's values.
+    pub(crate) fn order(&self, leaf: FieldId) -> ColumnOrder {
+        let orders = self.0.metadata.file_metadata().column_orders();
+        orders.and_then(|orders| orders.get(self.0.origins[leaf.0].column)).copied().unwrap_or(ColumnOrder::UNDEFINED)
+    }
+
+    /// The place of a column chunk's pages.
+    pub(crate) fn pages(&self, index: usize, leaf: FieldId) -> Result<Range<u64>> {
+        let chunk = self.chunk(index, leaf);
+        if let Some(path) = chunk.file_path().filter(|path| !path.is_empty()) {
+            return Err(Error::Unsupported(format!("data kept in another file ({path})")));
+        }
+        // Some writers give an offset of zero for a kind of page that the chunk does not have.
+        let offsets = [chunk.dictionary_page_offset(), Some(chunk.data_page_offset())];
+        let start = offsets.into_iter().flatten().filter(|&offset| offset > 0).min().unwrap_or(0);
+        self.locate(start, chunk.compressed_size()).ok_or_else(|| corrupt("a column chunk lies outside the file"))
+    }
+
     /// The place of `len` bytes at `offset`, if they lie before the footer.
     pub(crate) fn locate(&self, offset: i64, len: i64) -> Option<Range<u64>> {
         let (start, len) = (u64::try_from(offset).ok()?, u64::try_from(len).ok()?);
@@ -113,9 +140,13 @@ impl ParquetFile {
     }
 
     /// Says which leaf failed. A readable footer can describe encrypted pages, which look corrupt.
+    pub(crate) fn blame_error(&self, leaf: FieldId, error: Error) -> Error {
+        if self.names_a_cipher() { encrypted() } else { error }.at(format!("column {}", self.schema().path(leaf)))
+    }
+
+    /// Says which leaf failed, if one did.
     pub(crate) fn blame(&self, leaf: FieldId, stop: Stop) -> Stop {
-        let stop = if matches!(stop, Stop::Failed(_)) && self.names_a_cipher() { encrypted().into() } else { stop };
-        stop.at(|| format!("column {}", self.schema().path(leaf)))
+        if let Stop::Failed(error) = stop { self.blame_error(leaf, error).into() } else { stop }
     }
 
     fn names_a_cipher(&self) -> bool {

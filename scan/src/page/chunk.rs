@@ -54,6 +54,7 @@ impl Located {
 
 /// The pages of a column chunk. Each method takes the bytes that the caller supplied last.
 pub(crate) struct Chunk {
+    pub bytes: Range<u64>,
     unread: Range<u64>,
     window: Window,
     next: Option<Located>,
@@ -61,7 +62,7 @@ pub(crate) struct Chunk {
 
 impl Chunk {
     pub fn new(bytes: Range<u64>) -> Self {
-        Self { unread: bytes, window: Window::default(), next: None }
+        Self { unread: bytes.clone(), bytes, window: Window::default(), next: None }
     }
 
     /// The next page, if there is one.
@@ -95,9 +96,20 @@ impl Chunk {
         }
     }
 
-    /// The stored body of the page that [`peek`](Self::peek) gave.
-    pub fn body(&mut self, page: &Located, supplied: &Window) -> Result<Bytes, Stop> {
-        let ahead = if 8 * page.header.stored_len as u64 > WINDOW_BYTES { HEADER_BYTES } else { WINDOW_BYTES };
+    /// The offset of the first page that has not been passed.
+    pub fn position(&self) -> u64 {
+        self.unread.start
+    }
+
+    /// Moves to the page at `offset`.
+    pub fn seek(&mut self, offset: u64) {
+        (self.unread.start, self.next) = (offset, None);
+    }
+
+    /// The stored body of the page that [`peek`](Self::peek) gave. If reading is `sparse`, the next may not be wanted.
+    pub fn body(&mut self, page: &Located, sparse: bool, supplied: &Window) -> Result<Bytes, Stop> {
+        let ahead =
+            if sparse || 8 * page.header.stored_len as u64 > WINDOW_BYTES { HEADER_BYTES } else { WINDOW_BYTES };
         self.hold(page.body.clone(), ahead, supplied)?;
         page.verified(self.window.get(page.body.clone())?)
     }

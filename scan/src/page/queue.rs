@@ -12,11 +12,14 @@ use super::{
     codec::decompress,
     data::DataPage,
     header::PageKind,
+    starts::PageStarts,
 };
 use crate::{Error, Result, Stop, encoding::Format, error::corrupt};
 
 pub(crate) struct Pages {
     pub format: Format,
+    /// Given only if so few records are read that it pays to jump.
+    pub starts: Option<PageStarts>,
     chunk: Chunk,
     loaded: VecDeque<DataPage>,
     /// The first slot of the first page that has been neither loaded nor passed over.
@@ -34,7 +37,7 @@ impl Pages {
     /// The pages in these `bytes` of the file.
     pub fn new(bytes: Range<u64>, format: Format) -> Self {
         let chunk = Chunk::new(bytes);
-        Self { format, chunk, loaded: VecDeque::new(), next_slot: 0, dictionary: Dictionary::None }
+        Self { format, starts: None, chunk, loaded: VecDeque::new(), next_slot: 0, dictionary: Dictionary::None }
     }
 
     /// Frees the pages that end before `slot`.
@@ -56,13 +59,49 @@ impl Pages {
         Ok(None)
     }
 
+    /// Jumps to the page in which the record after `rows` starts, if that spares some of them. Gives the page's first
+    /// row, and the number that its first slot will have.
+    pub fn jump(&mut self, rows: Range<u64>, supplied: &Window) -> Result<Option<(u64, u64)>, Stop> {
+        let page = self.starts.as_ref().map(|starts| starts.page_of(rows.end));
+        let Some(page) = page.filter(|page| page.row > rows.start && page.offset >= self.chunk.position()) else {
+            return Ok(None);
+        };
+        self.find_dictionary(supplied)?;
+        self.chunk.seek(page.offset);
+        self.loaded.clear();
+        Ok(Some((page.row, self.next_slot)))
+    }
+
+    /// Starts again from the first page, and never jumps.
+    pub fn rewind(&mut self) {
+        *self = Self::new(self.chunk.bytes.clone(), self.format);
+    }
+
+    fn find_dictionary(&mut self, supplied: &Window) -> Result<(), Stop> {
+        if self.chunk.position() == self.chunk.bytes.start { self.peek(supplied).map(drop) } else { Ok(()) }
+    }
+
+    /// The chunk's dictionary, if it has one of at most `most` entries.
+    pub fn short_dictionary(&mut self, most: usize, supplied: &Window) -> Result<Option<Arc<Flat>>, Stop> {
+        self.find_dictionary(supplied)?;
+        match &self.dictionary {
+            Dictionary::Stored(page) if page.header.count > most => Ok(None),
+            _ => self.dictionary(supplied),
+        }
+    }
+
     /// Loads the pages of `slots`, and says whether the chunk has them all. Of earlier pages it reads only headers.
     fn load(&mut self, slots: Range<u64>, supplied: &Window) -> Result<bool, Stop> {
+        if self.format.max_repetition == 0
+            && let Some((row, _)) = self.jump(self.next_slot..slots.start, supplied)?
+        {
+            self.next_slot = row;
+        }
         while self.next_slot < slots.end {
             let Some(page) = self.peek(supplied)? else { return Ok(false) };
             let end = self.next_slot + page.header.count as u64;
             if end > slots.start.max(self.next_slot) {
-                let body = self.chunk.body(&page, supplied)?;
+                let body = self.chunk.body(&page, self.starts.is_some(), supplied)?;
                 self.loaded.push_back(DataPage::new(page.header, body, self.next_slot, &self.format)?);
             }
             self.chunk.pass();

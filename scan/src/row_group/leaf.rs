@@ -2,18 +2,20 @@
 
 use std::ops::Range;
 
-use striate_expr::{FieldId, Kind, Lane, Type};
+use striate_expr::{FieldId, Lane, Type};
 use striate_kernel::{Bitmap, LeafScopes, Levels, Nesting, Vector};
 
 use crate::{
-    Error, MaxLevels, ParquetFile, Result, Stop,
-    encoding::Format,
-    error::corrupt,
+    MaxLevels, ParquetFile, Result, Stop,
     page::{Pages, Window},
 };
 
 pub(super) struct Leaf {
     pub field: FieldId,
+    /// Its place among the leaves, from the one most likely to be read.
+    pub rank: usize,
+    /// Which of the row group's shapes it has.
+    pub shape: usize,
     pub pages: Pages,
     /// For each list around it, from the outermost, the definition level of having an element.
     lists: Vec<u8>,
@@ -32,27 +34,11 @@ struct Decoded {
 }
 
 impl Leaf {
-    pub fn new(file: &ParquetFile, row_group: usize, field: FieldId) -> Result<Self> {
-        let schema = file.schema();
-        let ty = match &schema[field].kind {
-            Kind::Leaf(ty) => *ty,
-            Kind::Unsupported(what) => return Err(Error::Unsupported(what.clone())),
-            _ => panic!("{} is not a leaf", schema.path(field)),
-        };
-        let chunk = file.chunk(row_group, field);
-        if let Some(path) = chunk.file_path().filter(|path| !path.is_empty()) {
-            return Err(Error::Unsupported(format!("data kept in another file ({path})")));
-        }
-        // Some writers give an offset of zero for a kind of page that the chunk does not have.
-        let offsets = [chunk.dictionary_page_offset(), Some(chunk.data_page_offset())];
-        let start = offsets.into_iter().flatten().filter(|&offset| offset > 0).min().unwrap_or(0);
-        let bytes =
-            file.locate(start, chunk.compressed_size()).ok_or_else(|| corrupt("its data lies outside the file"))?;
-
-        let mut lists: Vec<_> =
-            schema.lists(schema[field].scope).map(|list| MaxLevels::of(schema, list).definition as u8 + 1).collect();
-        lists.reverse();
-        Ok(Self { field, pages: Pages::new(bytes, Format::new(ty, chunk)), lists, slots: 0..0, decoded: None })
+    pub fn new(file: &ParquetFile, row_group: usize, field: FieldId, rank: usize) -> Result<Self> {
+        let format = file.format(row_group, field)?;
+        let (pages, lists) =
+            (Pages::new(file.pages(row_group, field)?, format), MaxLevels::of_elements(file.schema(), field));
+        Ok(Self { field, rank, shape: 0, pages, lists, slots: 0..0, decoded: None })
     }
 
     /// Moves on to a batch, without reading anything.

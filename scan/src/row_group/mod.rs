@@ -11,19 +11,34 @@ use striate_expr::{FieldId, Scope};
 use striate_kernel::{Bitmap, Levels, Nesting, Vector};
 
 use self::{choice::choose_leaves, leaf::Leaf, records::Records};
-use crate::{BATCH_SLOTS, Error, MaxLevels, ParquetFile, Request, Result, Stop, Tablet, error::corrupt, page::Window};
+use crate::{
+    BATCH_SLOTS, Error, MaxLevels, ParquetFile, Request, Result, Stop, Tablet,
+    error::corrupt,
+    page::Window,
+    skip::{Rows, Skipper},
+};
+
+/// Where values are so large that a full batch would on average take more of the pages than this, it is cut shorter.
+const BATCH_BYTES: u64 = 32 << 20;
 
 /// The [`Tablet`] of a Parquet row group.
 pub struct RowGroup {
     file: ParquetFile,
+    index: usize,
     base: Scope,
-    /// In the schema's order, each with its place in `shapes`.
-    leaves: Vec<(Leaf, usize)>,
+    /// In the schema's order.
+    leaves: Vec<Leaf>,
+    /// Present until the first batch is cut.
+    skipper: Option<Skipper>,
     shapes: Vec<Shape>,
-    /// What is still to be cut into batches: records, or slots where batches may divide records.
-    remaining: Range<u64>,
-    /// The length of a batch that is cut, but whose occurrences could not be counted for want of bytes.
-    uncounted: Option<usize>,
+    /// What is to be cut into batches: records, or slots where batches may divide records.
+    wanted: Rows,
+    /// The most of them in a batch.
+    longest: u64,
+    /// Those in this batch.
+    current: Range<u64>,
+    /// Whether this batch is cut, but its occurrences could not be counted for want of bytes.
+    uncounted: bool,
     /// The occurrences of each scope in this batch, the base first, as the first leaf to speak of it had them.
     occurrences: Vec<(Scope, usize)>,
     supplied: Window,
@@ -41,73 +56,103 @@ struct Shape {
 
 impl RowGroup {
     pub(crate) fn new(file: ParquetFile, index: usize, request: &Request) -> Result<Self> {
-        let schema = file.schema();
-        let chosen = choose_leaves(&file, index, request)?;
-        let by_slots = request.base != Scope::Record && chosen.iter().all(|&leaf| schema[leaf].scope == request.base);
-        let slots = |leaf| file.chunk(index, leaf).num_values().max(0) as u64;
-
-        let mut sorted = chosen.clone();
-        sorted.sort_unstable();
-        let (mut leaves, mut shapes) = (Vec::new(), Vec::<Shape>::new());
-        for field in chosen {
-            let blame = |error: Error| error.at(format!("column {}", schema.path(field)));
-            let leaf = Leaf::new(&file, index, field).map_err(blame)?;
-            let shape = shapes.iter().position(|shape| schema[sorted[shape.leader]].scope == schema[field].scope);
-            let shape = shape.unwrap_or_else(|| {
-                let depth = leaf.pages.format.max_repetition;
-                let records = (depth > 0 && !by_slots).then(|| Records::new(depth));
-                let leader = sorted.partition_point(|&other| other < field);
-                shapes.push(Shape { leader, records, slots: 0..0, repetition: Levels::new(depth) });
-                shapes.len() - 1
-            });
-            if leaf.depth() > 0 && slots(field) != slots(sorted[shapes[shape].leader]) {
-                return Err(blame(disagreement()));
-            }
-            leaves.push((leaf, shape));
-        }
-        leaves.sort_unstable_by_key(|(leaf, _)| leaf.field);
-
-        let remaining = 0..if by_slots { slots(sorted[0]) } else { file.records(index) };
-        let supplied = Window::default();
+        let chosen = choose_leaves(&file, index, request)?.into_iter().enumerate();
+        let leaves = chosen
+            .map(|(rank, field)| Leaf::new(&file, index, field, rank).map_err(|error| file.blame_error(field, error)));
+        let mut leaves = leaves.collect::<Result<Vec<_>>>()?;
+        leaves.sort_unstable_by_key(|leaf| leaf.field);
         Ok(Self {
+            skipper: Some(Skipper::new(&file, index, &request.filter, request.skipping)),
             file,
+            index,
             base: request.base,
             leaves,
-            shapes,
-            remaining,
-            uncounted: None,
+            shapes: Vec::new(),
+            wanted: Rows::default(),
+            longest: 0,
+            current: 0..0,
+            uncounted: false,
             occurrences: Vec::new(),
-            supplied,
+            supplied: Window::default(),
         })
     }
 
-    /// Cuts the next batch, which there must be, and gives its length in the units of `remaining`.
-    fn cut(&mut self) -> Result<usize, Stop> {
-        let mut len = (self.remaining.end - self.remaining.start).min(BATCH_SLOTS as u64) as usize;
+    /// The row numbers, within the row group, of the current batch's records. The request's base must be the record.
+    pub fn rows(&self) -> Range<u64> {
+        assert_eq!(self.base, Scope::Record, "other batches may divide records");
+        self.current.clone()
+    }
+
+    /// Decides how to cut `rows` into batches.
+    fn plan(&mut self, rows: Rows) -> Result<()> {
+        let (schema, records) = (self.file.schema(), self.file.records(self.index));
+        let chunk = |leaf: &Leaf| self.file.chunk(self.index, leaf.field);
+        let is_one_scope = self.leaves.iter().all(|leaf| schema[leaf.field].scope == self.base);
+        let by_slots = self.base != Scope::Record && is_one_scope && rows.count() == records;
+
+        let mut by_rank: Vec<_> = (0..self.leaves.len()).collect();
+        by_rank.sort_unstable_by_key(|&place| self.leaves[place].rank);
+        for place in by_rank {
+            let leaf = &self.leaves[place];
+            // A leaf that jumps between pages loses count of the slots before them.
+            let shares = |leader: &Leaf| {
+                let jumps = leader.pages.starts.is_some() || leaf.pages.starts.is_some();
+                schema[leader.field].scope == schema[leaf.field].scope && (leaf.depth() == 0 || !jumps)
+            };
+            let shape = self.shapes.iter().position(|shape| shares(&self.leaves[shape.leader])).unwrap_or_else(|| {
+                let depth = leaf.pages.format.max_repetition;
+                let records = (depth > 0 && !by_slots).then(|| Records::new(depth));
+                self.shapes.push(Shape { leader: place, records, slots: 0..0, repetition: Levels::new(depth) });
+                self.shapes.len() - 1
+            });
+            if leaf.depth() > 0
+                && chunk(leaf).num_values() != chunk(&self.leaves[self.shapes[shape].leader]).num_values()
+            {
+                return Err(self.file.blame_error(leaf.field, disagreement()));
+            }
+            self.leaves[place].shape = shape;
+        }
+
+        let units = if by_slots { chunk(&self.leaves[0]).num_values().max(0) as u64 } else { records };
+        let widest = self.leaves.iter().map(|leaf| chunk(leaf).uncompressed_size()).max().unwrap_or(0).max(1) as u64;
+        self.longest = (BATCH_BYTES.saturating_mul(units) / widest).clamp(1, BATCH_SLOTS as u64);
+        self.wanted = if by_slots { Rows::first(units) } else { rows };
+        Ok(())
+    }
+
+    /// Cuts the next batch, if there is one.
+    fn cut(&mut self) -> Result<bool, Stop> {
+        if let Some(skipper) = &mut self.skipper {
+            let mut leaves: Vec<_> = self.leaves.iter_mut().map(|leaf| (leaf.field, &mut leaf.pages)).collect();
+            let rows = skipper.rows(&mut leaves, &self.supplied)?;
+            self.skipper = None;
+            self.plan(rows)?;
+        }
+        let Some(Range { start, end }) = self.wanted.next_from(self.current.end) else { return Ok(false) };
+        let mut len = (end - start).min(self.longest) as usize;
         for Shape { leader, records, .. } in &mut self.shapes {
             if let Some(records) = records {
-                let (leaf, _) = &mut self.leaves[*leader];
-                let whole = records.look_ahead(len, &mut leaf.pages, &self.supplied);
-                len = whole.map_err(|stop| self.file.blame(leaf.field, stop))?;
+                let Leaf { field, pages, .. } = &mut self.leaves[*leader];
+                let skipped = records.skip_to(start, pages, &self.supplied);
+                let whole = skipped.and_then(|()| records.look_ahead(len, pages, &self.supplied));
+                len = whole.map_err(|stop| self.file.blame(*field, stop))?;
             }
         }
 
-        let cut = self.remaining.start..self.remaining.start + len as u64;
-        self.remaining.start = cut.end;
+        self.current = start..start + len as u64;
+        let is_last = self.current.end == self.file.records(self.index);
         for shape in &mut self.shapes {
             match &mut shape.records {
                 Some(records) => (shape.slots, shape.repetition) = records.take(len),
-                None => shape.slots = cut.clone(),
+                None => shape.slots = self.current.clone(),
             }
-            if self.remaining.is_empty() && shape.records.as_ref().is_some_and(Records::has_more) {
+            if is_last && shape.records.as_ref().is_some_and(Records::has_more) {
                 let error = corrupt("the column chunk has more records than its row group");
-                return Err(self.file.blame(self.leaves[shape.leader].0.field, error.into()));
+                return Err(self.file.blame(self.leaves[shape.leader].field, error.into()));
             }
         }
-        for (leaf, shape) in &mut self.leaves {
-            leaf.enter(self.shapes[*shape].slots.clone());
-        }
-        Ok(len)
+        self.leaves.iter_mut().for_each(|leaf| leaf.enter(self.shapes[leaf.shape].slots.clone()));
+        Ok(true)
     }
 
     /// Asks a leaf at or beneath `field`, if possible one whose levels are decoded already.
@@ -117,14 +162,12 @@ impl RowGroup {
         question: impl FnOnce(&mut Leaf, &Levels, &Window) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let last = self.file.schema().subtree(field).last().unwrap_or(field);
-        let first = self.leaves.partition_point(|(leaf, _)| leaf.field < field);
-        let beneath = self.leaves.iter_mut().enumerate().skip(first).take_while(|(_, (leaf, _))| leaf.field <= last);
-        let cheapest = beneath.min_by_key(|(place, (leaf, shape))| {
-            (!leaf.is_decoded(), leaf.depth(), self.shapes[*shape].leader != *place)
-        });
-        let (_, (leaf, shape)) = cheapest.expect("the request wants this field");
-        question(leaf, &self.shapes[*shape].repetition, &self.supplied)
-            .map_err(|stop| self.file.blame(leaf.field, stop))
+        let beneath = self.leaves.partition_point(|leaf| leaf.field < field)
+            ..self.leaves.partition_point(|leaf| leaf.field <= last);
+        let cheapest = self.leaves[beneath].iter_mut().min_by_key(|leaf| (!leaf.is_decoded(), leaf.depth(), leaf.rank));
+        let leaf = cheapest.expect("the request wants this field");
+        let answer = question(leaf, &self.shapes[leaf.shape].repetition, &self.supplied);
+        answer.map_err(|stop| self.file.blame(leaf.field, stop))
     }
 
     /// Checks that all leaves give `scope` as many occurrences as `field` has just done.
@@ -140,20 +183,18 @@ impl RowGroup {
 
 impl Tablet for RowGroup {
     fn advance(&mut self) -> Result<Option<usize>, Stop> {
-        let len = match self.uncounted {
-            Some(len) => len,
-            None if self.remaining.is_empty() => return Ok(None),
-            None => self.cut()?,
-        };
-        self.uncounted = Some(len);
+        if !self.uncounted && !self.cut()? {
+            return Ok(None);
+        }
+        self.uncounted = true;
         let occurrences = match self.base {
-            Scope::Record => len,
+            Scope::Record => (self.current.end - self.current.start) as usize,
             Scope::List(list) => {
                 let depth = MaxLevels::of(self.file.schema(), list).repetition + 1;
                 self.ask(list, |leaf, repetition, supplied| leaf.elements(depth, repetition, supplied))?
             }
         };
-        self.uncounted = None;
+        self.uncounted = false;
         self.occurrences.clear();
         self.occurrences.push((self.base, occurrences));
         Ok(Some(occurrences))

@@ -18,13 +18,38 @@ pub(super) struct Records {
     ahead: Levels,
     /// The first of their slots.
     slot: u64,
+    /// The record that they start.
+    row: u64,
+    /// Whether they are to come from a page that was jumped to, and whose first level is not yet known.
+    jumped: bool,
     /// Which of them start a record, as of the last look.
     starts: Bitmap,
 }
 
 impl Records {
     pub fn new(max_repetition: u8) -> Self {
-        Self { ahead: Levels::new(max_repetition), slot: 0, starts: Bitmap::filled(false, 0) }
+        Self { ahead: Levels::new(max_repetition), slot: 0, row: 0, jumped: false, starts: Bitmap::filled(false, 0) }
+    }
+
+    /// Passes over the records before `row`.
+    pub fn skip_to(&mut self, row: u64, pages: &mut Pages, supplied: &Window) -> Result<(), Stop> {
+        while self.row < row || self.jumped {
+            if self.jumped {
+                pages.read_repetition(self.slot, 1, &mut self.ahead, supplied)?;
+                self.jumped = false;
+                // If the page starts within a record, the offset index does not say which, and we must count.
+                if self.ahead.at_least(1).any() {
+                    pages.rewind();
+                    *self = Self::new(self.ahead.max());
+                }
+            } else if let Some((row, slot)) = pages.jump(self.row..row, supplied)? {
+                *self = Self { row, slot, jumped: true, ..Self::new(self.ahead.max()) };
+            } else {
+                let count = self.look_ahead((row - self.row).min(BATCH_SLOTS as u64) as usize, pages, supplied)?;
+                pages.release(self.take(count).0.end);
+            }
+        }
+        Ok(())
     }
 
     /// How many whole records come next within a batch's budget: at least one, and at most `most`.
@@ -61,6 +86,7 @@ impl Records {
     pub fn take(&mut self, count: usize) -> (Range<u64>, Levels) {
         let len = self.starts.select(count).unwrap_or(self.ahead.len());
         self.slot += len as u64;
+        self.row += count as u64;
         (self.slot - len as u64..self.slot, self.ahead.split_to(len))
     }
 

@@ -1,0 +1,91 @@
+//! Arrow record batches as a tablet.
+
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use bytes::Bytes;
+use striate_expr::{FieldId, Scope};
+use striate_kernel::{Batch, Bitmap, Nesting, Vector};
+
+use super::{import::Importer, schema_from_arrow};
+use crate::{BATCH_SLOTS, Error, Request, Stop, Tablet};
+
+/// The [`Tablet`] of a series of Arrow record batches. Its fields are those of their [`schema_from_arrow`].
+///
+/// ```
+/// use std::sync::Arc;
+/// use arrow_array::{Int64Array, RecordBatch, RecordBatchIterator};
+/// use striate_kernel::{FieldId, Scope, Vector};
+/// use striate_scan::{ArrowTablet, Request, Tablet, Want};
+///
+/// let batch = RecordBatch::try_from_iter([("x", Arc::new(Int64Array::from(vec![4, 5])) as _)]).unwrap();
+/// let request = Request::new(Scope::Record, vec![Want::Values(FieldId(0))]);
+/// let mut tablet = ArrowTablet::new(RecordBatchIterator::new([Ok(batch.clone())], batch.schema()), &request);
+/// assert_eq!(tablet.advance()?, Some(2));
+/// assert_eq!(tablet.values(FieldId(0))?, Vector::new(vec![4, 5]));
+/// # Ok::<(), striate_scan::Stop>(())
+/// ```
+pub struct ArrowTablet<R> {
+    reader: R,
+    importer: Importer,
+    base: Scope,
+    /// What is left of the last record batch.
+    rest: RecordBatch,
+    /// How many records would have filled the last batch's budget of slots.
+    step: usize,
+    batch: Option<Batch>,
+}
+
+impl<R: RecordBatchReader> ArrowTablet<R> {
+    /// Starts to read.
+    pub fn new(reader: R, request: &Request) -> Self {
+        /// Short, since nothing is known yet of how long the lists are.
+        const FIRST_STEP: usize = BATCH_SLOTS / 32;
+        let schema = Arc::new(schema_from_arrow(&reader.schema()));
+        let fields = request.wants.iter().map(|want| want.field()).chain(schema.lists(request.base));
+        let (importer, rest) = (Importer::new(schema.clone(), fields), RecordBatch::new_empty(reader.schema()));
+        Self { reader, importer, base: request.base, rest, step: FIRST_STEP, batch: None }
+    }
+
+    fn batch(&self) -> &Batch {
+        self.batch.as_ref().expect("a batch has been cut")
+    }
+}
+
+impl<R: RecordBatchReader + Send> Tablet for ArrowTablet<R> {
+    fn advance(&mut self) -> Result<Option<usize>, Stop> {
+        while self.rest.num_rows() == 0 {
+            let Some(next) = self.reader.next().transpose()? else { return Ok(None) };
+            if !next.columns().iter().map(|array| array.data_type()).eq(self
+                .rest
+                .columns()
+                .iter()
+                .map(|array| array.data_type()))
+            {
+                return Err(Error::Invalid("a record batch does not have its reader's schema".into()).into());
+            }
+            self.rest = next;
+        }
+        let len = self.step.min(self.rest.num_rows());
+        let batch = self.batch.insert(self.importer.import(&self.rest.slice(0, len))?);
+        self.rest = self.rest.slice(len, self.rest.num_rows() - len);
+
+        let elements = batch.schema().ids().filter_map(|id| batch[id].nesting.as_ref()).map(Nesting::elements);
+        self.step = (len * BATCH_SLOTS / elements.fold(len, usize::max)).max(1);
+        Ok(Some(batch.occurrences(self.base)))
+    }
+
+    fn values(&mut self, leaf: FieldId) -> Result<Vector, Stop> {
+        Ok(self.batch()[leaf].values.clone().expect("the request wants these values"))
+    }
+
+    fn present(&mut self, field: FieldId) -> Result<Bitmap, Stop> {
+        Ok(self.batch().present(field))
+    }
+
+    fn nesting(&mut self, list: FieldId) -> Result<Nesting, Stop> {
+        Ok(self.batch()[list].nesting.clone().expect("the request wants this nesting"))
+    }
+
+    fn supply(&mut self, _: u64, _: Bytes) {}
+}
