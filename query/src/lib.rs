@@ -25,6 +25,7 @@ pub use describe::describe;
 pub use error::{Error, Result};
 pub use rows::Rows;
 use striate_expr::syntax;
+pub use striate_scan::Skipping;
 
 /// How a query is run. No option changes its answer, but for the rounding of float sums under another batch size.
 #[derive(Clone, Debug)]
@@ -33,6 +34,8 @@ pub struct Options {
     pub threads: usize,
     /// The most slots that a leaf has in a batch, unless one record alone has more.
     pub batch_slots: usize,
+    /// Which of a Parquet file's metadata may be used to skip records that fail WHERE. The default is all.
+    pub skipping: Skipping,
 }
 
 impl Default for Options {
@@ -40,6 +43,7 @@ impl Default for Options {
         Self {
             threads: thread::available_parallelism().map_or(1, NonZero::get),
             batch_slots: striate_scan::BATCH_SLOTS,
+            skipping: Skipping::ALL,
         }
     }
 }

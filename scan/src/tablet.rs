@@ -8,7 +8,7 @@ use striate_kernel::{Bitmap, Nesting, Vector};
 
 use crate::{Error, Skipping};
 
-/// The most slots that any leaf has in a batch, unless one record alone has more.
+/// The default for [`Request::batch_slots`]: a batch's vectors then stay in the second-level cache.
 pub const BATCH_SLOTS: usize = 8192;
 
 /// Why a call gave no answer.
@@ -58,12 +58,14 @@ pub struct Request {
     pub filter: Vec<Expr>,
     /// How it may find such records.
     pub skipping: Skipping,
+    /// The most slots that a leaf should have in a batch, unless one record alone has more.
+    pub batch_slots: usize,
 }
 
 impl Request {
     /// A request for every record.
     pub fn new(base: Scope, wants: Vec<Want>) -> Self {
-        Self { base, wants, filter: Vec::new(), skipping: Skipping::ALL }
+        Self { base, wants, filter: Vec::new(), skipping: Skipping::ALL, batch_slots: BATCH_SLOTS }
     }
 }
 

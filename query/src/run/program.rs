@@ -74,6 +74,8 @@ fn request(pipeline: &Pipeline, instructions: &[Instruction], options: &Options)
             base = scope(first);
         }
     }
-    let _ = options;
-    Request::new(base, wants)
+    let mut request = Request::new(base, wants);
+    (request.filter, request.skipping) = (pipeline.conditions.clone(), options.skipping);
+    request.batch_slots = options.batch_slots;
+    request
 }

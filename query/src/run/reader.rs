@@ -3,22 +3,14 @@
 use std::{ops::Range, sync::Arc};
 
 use striate_kernel::{Batch, Nesting, Vector, logic};
-use striate_scan::{Source, Stop, Tablet, Want};
+use striate_scan::{Stop, Tablet, Want};
 
 use super::{Driver, Stream, program::Program, run_stage};
-use crate::{Result, plan::Input, source::Table};
+use crate::{Error, Result, plan::Input, source::Table};
 
 pub enum Reader {
-    Tablets {
-        table: Arc<Table>,
-        program: Arc<Program>,
-        rest: Range<usize>,
-        open: Option<(Box<dyn Tablet>, Arc<dyn Source>)>,
-    },
-    Batches {
-        rest: Stream,
-        current: Option<Batch>,
-    },
+    Tablets { table: Arc<Table>, program: Arc<Program>, rest: Range<usize>, open: Option<Box<dyn Tablet>> },
+    Batches { rest: Stream, current: Option<Batch> },
 }
 
 impl Input {
@@ -47,8 +39,8 @@ impl Reader {
     pub fn advance(&mut self) -> Result<Option<usize>> {
         match self {
             Self::Tablets { table, program, rest, open } => loop {
-                if let Some((tablet, source)) = open
-                    && let Some(len) = source.serve(&mut **tablet, |tablet| tablet.advance())?
+                if let Some(tablet) = open
+                    && let Some(len) = tablet.advance().map_err(failure)?
                 {
                     return Ok(Some(len));
                 }
@@ -89,11 +81,14 @@ impl Reader {
         held: impl Fn(&Batch) -> T,
     ) -> Result<T> {
         match self {
-            Self::Tablets { open: Some((tablet, source)), .. } => {
-                Ok(source.serve(&mut **tablet, |tablet| scanned(tablet))?)
-            }
+            Self::Tablets { open: Some(tablet), .. } => scanned(&mut **tablet).map_err(failure),
             Self::Batches { current: Some(batch), .. } => Ok(held(batch)),
             _ => unreachable!("a batch has been cut"),
         }
     }
+}
+
+fn failure(stop: Stop) -> Error {
+    let Stop::Failed(error) = stop else { unreachable!("a table's tablets read their own bytes") };
+    error.into()
 }

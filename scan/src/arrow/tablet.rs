@@ -8,7 +8,7 @@ use striate_expr::{FieldId, Scope};
 use striate_kernel::{Batch, Bitmap, Nesting, Vector};
 
 use super::{import::Importer, schema_from_arrow};
-use crate::{BATCH_SLOTS, Error, Request, Stop, Tablet};
+use crate::{Error, Request, Stop, Tablet};
 
 /// The [`Tablet`] of a series of Arrow record batches. Its fields are those of their [`schema_from_arrow`].
 ///
@@ -31,7 +31,9 @@ pub struct ArrowTablet<R> {
     base: Scope,
     /// What is left of the last record batch.
     rest: RecordBatch,
-    /// How many records would have filled the last batch's budget of slots.
+    /// A batch's budget of slots.
+    slots: usize,
+    /// How many records like those of the last batch would fill it.
     step: usize,
     batch: Option<Batch>,
 }
@@ -39,12 +41,12 @@ pub struct ArrowTablet<R> {
 impl<R: RecordBatchReader> ArrowTablet<R> {
     /// Starts to read.
     pub fn new(reader: R, request: &Request) -> Self {
-        /// Short, since nothing is known yet of how long the lists are.
-        const FIRST_STEP: usize = BATCH_SLOTS / 32;
+        // The first step is short, since nothing is known yet of how long the lists are.
+        let (slots, step) = (request.batch_slots, request.batch_slots.div_ceil(32).max(1));
         let schema = Arc::new(schema_from_arrow(&reader.schema()));
         let fields = request.wants.iter().map(|want| want.field()).chain(schema.lists(request.base));
         let (importer, rest) = (Importer::new(schema.clone(), fields), RecordBatch::new_empty(reader.schema()));
-        Self { reader, importer, base: request.base, rest, step: FIRST_STEP, batch: None }
+        Self { reader, importer, base: request.base, rest, slots, step, batch: None }
     }
 
     fn batch(&self) -> &Batch {
@@ -71,7 +73,7 @@ impl<R: RecordBatchReader + Send> Tablet for ArrowTablet<R> {
         self.rest = self.rest.slice(len, self.rest.num_rows() - len);
 
         let elements = batch.schema().ids().filter_map(|id| batch[id].nesting.as_ref()).map(Nesting::elements);
-        self.step = (len * BATCH_SLOTS / elements.fold(len, usize::max)).max(1);
+        self.step = (len.saturating_mul(self.slots) / elements.fold(len, usize::max)).max(1);
         Ok(Some(batch.occurrences(self.base)))
     }
 

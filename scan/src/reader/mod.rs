@@ -67,7 +67,8 @@ impl Reader {
 
         let conditions = filter.iter().map(|condition| Condition::new(condition, file)).collect::<Result<Vec<_>>>()?;
         let wants = conditions.iter().flat_map(|condition| condition.wants.clone()).chain(projection.wants()).collect();
-        let request = Request { base: Scope::Record, wants, filter: filter.clone(), skipping: settings.skipping };
+        let request =
+            Request { filter: filter.clone(), skipping: settings.skipping, ..Request::new(Scope::Record, wants) };
 
         let first_rows = (0..file.tablets())
             .scan(0, |end: &mut u64, index| Some(std::mem::replace(end, end.saturating_add(file.records(index)))));

@@ -10,9 +10,13 @@ use bytes::Bytes;
 use striate_expr::{FieldId, Scope};
 use striate_kernel::{Bitmap, Levels, Nesting, Vector};
 
-use self::{choice::choose_leaves, leaf::Leaf, records::Records};
+use self::{
+    choice::choose_leaves,
+    leaf::Leaf,
+    records::{RECORD_SLOTS, Records},
+};
 use crate::{
-    BATCH_SLOTS, Error, MaxLevels, ParquetFile, Request, Result, Stop, Tablet,
+    Error, MaxLevels, ParquetFile, Request, Result, Stop, Tablet,
     error::corrupt,
     page::Window,
     skip::{Rows, Skipper},
@@ -69,7 +73,7 @@ impl RowGroup {
             leaves,
             shapes: Vec::new(),
             wanted: Rows::default(),
-            longest: 0,
+            longest: request.batch_slots.clamp(1, RECORD_SLOTS) as u64,
             current: 0..0,
             uncounted: false,
             occurrences: Vec::new(),
@@ -101,7 +105,7 @@ impl RowGroup {
             };
             let shape = self.shapes.iter().position(|shape| shares(&self.leaves[shape.leader])).unwrap_or_else(|| {
                 let depth = leaf.pages.format.max_repetition;
-                let records = (depth > 0 && !by_slots).then(|| Records::new(depth));
+                let records = (depth > 0 && !by_slots).then(|| Records::new(depth, self.longest as usize));
                 self.shapes.push(Shape { leader: place, records, slots: 0..0, repetition: Levels::new(depth) });
                 self.shapes.len() - 1
             });
@@ -115,7 +119,7 @@ impl RowGroup {
 
         let units = if by_slots { chunk(&self.leaves[0]).num_values().max(0) as u64 } else { records };
         let widest = self.leaves.iter().map(|leaf| chunk(leaf).uncompressed_size()).max().unwrap_or(0).max(1) as u64;
-        self.longest = (BATCH_BYTES.saturating_mul(units) / widest).clamp(1, BATCH_SLOTS as u64);
+        self.longest = (BATCH_BYTES.saturating_mul(units) / widest).clamp(1, self.longest);
         self.wanted = if by_slots { Rows::first(units) } else { rows };
         Ok(())
     }

@@ -5,15 +5,17 @@ use std::ops::Range;
 use striate_kernel::{Bitmap, Levels};
 
 use crate::{
-    BATCH_SLOTS, Error, Stop,
+    Error, Stop,
     error::corrupt,
     page::{Pages, Window},
 };
 
 /// The most slots that a leaf may have in one record, since a batch holds it whole.
-const RECORD_SLOTS: usize = 1 << 26;
+pub(super) const RECORD_SLOTS: usize = 1 << 26;
 
 pub(super) struct Records {
+    /// The most slots in a batch of more than one record.
+    budget: usize,
     /// The levels that are decoded, but in no batch yet.
     ahead: Levels,
     /// The first of their slots.
@@ -27,8 +29,15 @@ pub(super) struct Records {
 }
 
 impl Records {
-    pub fn new(max_repetition: u8) -> Self {
-        Self { ahead: Levels::new(max_repetition), slot: 0, row: 0, jumped: false, starts: Bitmap::filled(false, 0) }
+    pub fn new(max_repetition: u8, budget: usize) -> Self {
+        Self {
+            budget,
+            ahead: Levels::new(max_repetition),
+            slot: 0,
+            row: 0,
+            jumped: false,
+            starts: Bitmap::filled(false, 0),
+        }
     }
 
     /// Passes over the records before `row`.
@@ -40,12 +49,12 @@ impl Records {
                 // If the page starts within a record, the offset index does not say which, and we must count.
                 if self.ahead.at_least(1).any() {
                     pages.rewind();
-                    *self = Self::new(self.ahead.max());
+                    *self = Self::new(self.ahead.max(), self.budget);
                 }
             } else if let Some((row, slot)) = pages.jump(self.row..row, supplied)? {
-                *self = Self { row, slot, jumped: true, ..Self::new(self.ahead.max()) };
+                *self = Self { row, slot, jumped: true, ..Self::new(self.ahead.max(), self.budget) };
             } else {
-                let count = self.look_ahead((row - self.row).min(BATCH_SLOTS as u64) as usize, pages, supplied)?;
+                let count = self.look_ahead((row - self.row).min(self.budget as u64) as usize, pages, supplied)?;
                 pages.release(self.take(count).0.end);
             }
         }
@@ -55,7 +64,7 @@ impl Records {
     /// How many whole records come next within a batch's budget: at least one, and at most `most`.
     pub fn look_ahead(&mut self, most: usize, pages: &mut Pages, supplied: &Window) -> Result<usize, Stop> {
         // A record is known to be whole when the next one starts, or the chunk ends.
-        let mut goal = BATCH_SLOTS + 1;
+        let mut goal = self.budget + 1;
         loop {
             let (slot, short) = (self.slot + self.ahead.len() as u64, goal.saturating_sub(self.ahead.len()));
             let ended = short > 0 && pages.read_repetition(slot, short, &mut self.ahead, supplied)? == 0;
@@ -69,8 +78,8 @@ impl Records {
                 return Err(corrupt(format!("the column chunk {cause}")).into());
             }
             let whole = self.starts.count_ones() - usize::from(!ended);
-            if len > BATCH_SLOTS && whole > 0 {
-                return Ok((self.starts.rank(BATCH_SLOTS + 1) - 1).clamp(1, most));
+            if len > self.budget && whole > 0 {
+                return Ok((self.starts.rank(self.budget + 1) - 1).clamp(1, most));
             } else if ended || whole >= most {
                 return Ok(whole.min(most));
             } else if len > RECORD_SLOTS {

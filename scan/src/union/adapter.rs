@@ -71,7 +71,7 @@ impl Adapter {
             });
         }
         let filter = self.filter(&request.filter)?;
-        adapted.inner = Some(open(&Request { base, wants, filter, skipping: request.skipping })?);
+        adapted.inner = Some(open(&Request { base, wants, filter, ..*request })?);
         Ok(Box::new(adapted))
     }
 
