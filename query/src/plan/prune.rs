@@ -37,7 +37,7 @@ impl Relation {
         let filtered: BTreeSet<_> = parts.iter().flat_map(|part| schema.lists(part.scope)).collect();
         let stand_ins: BTreeMap<_, _> = filtered.iter().map(|&list| (list, self.stand_in(list, &parts))).collect();
 
-        let mut tests = Tests::default();
+        let (mut tests, earlier) = (Tests::default(), self.pipeline.conditions.len());
         for part in &parts {
             let before = tests.own.get(&part.scope).copied();
             let holds = self.lower_where(part, part.scope, before)?;
@@ -53,6 +53,12 @@ impl Relation {
             tests.lists.insert(list, test);
         }
         self.keep(&tests);
+        if let Some(Unpruned { fields, kept }) = &self.unpruned
+            && filtered.is_empty()
+            && self.pipeline.conditions.len() == earlier + parts.len()
+        {
+            self.pipeline.implied.extend(kept.iter().map(|(&scope, &kept)| (kept, fields.extent(scope))));
+        }
         filtered.into_iter().for_each(|list| self.put_out_of_step(list, |sibling| tests.lists.contains_key(&sibling)));
         Ok(self)
     }
@@ -66,7 +72,7 @@ impl Relation {
             Node::Field(leaf) => {
                 Expr::field(table.schema(), self.fields[leaf].origin.ok_or(())?).map(Some).map_err(drop)
             }
-            Node::Literal(_) | Node::Call(..) | Node::Logic(..) => Ok(None),
+            Node::Literal(_) | Node::Call(..) | Node::Logic(..) | Node::Aggregate(_) => Ok(None),
             _ => Err(()),
         });
         self.pipeline.conditions.extend(on_input.map(simplify));

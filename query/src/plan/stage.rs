@@ -1,6 +1,6 @@
 //! Pipelines, and the blocking operations between them.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use striate_expr::{Expr, Schema, Type};
 use striate_kernel::{Aggregator, Order};
@@ -17,11 +17,13 @@ pub struct Pipeline {
     pub gates: Vec<StepId>,
     /// Conditions on the input's fields that some occurrence in a record must meet for the record to matter.
     pub conditions: Vec<Expr>,
+    /// Selections that keep every slot of another step, in a tablet where all the conditions hold throughout.
+    pub implied: HashMap<StepId, StepId>,
 }
 
 impl Pipeline {
     pub fn new(input: Input) -> Self {
-        Self { input, steps: Steps::default(), gates: Vec::new(), conditions: Vec::new() }
+        Self { input, steps: Steps::default(), gates: Vec::new(), conditions: Vec::new(), implied: HashMap::new() }
     }
 }
 

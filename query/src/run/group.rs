@@ -6,7 +6,7 @@ use striate_expr::{Schema, Type};
 use striate_kernel::{Accumulator, Batch, Buffer, Column, Grouper, Groups, Vector};
 
 use super::{
-    Driver,
+    Driver, footer,
     machine::{Machine, Registers},
     program::Program,
 };
@@ -32,12 +32,19 @@ pub fn run(
     // A float sum depends on where its partial states are cut, so those are cut at every tablet.
     let tablets = program.input.tablets();
     let is_exact = measures.iter().all(|measure| measure.aggregator.is_exact());
-    let runs = if is_exact { driver.runs(tablets) } else { (0..tablets).map(|tablet| tablet..tablet + 1).collect() };
+    let mut known = grouping.start();
+    let may_skip = grouping.keys.is_empty() && driver.options().skipping.statistics;
+    let answered = if may_skip { footer::accumulate(pipeline, measures, &mut known.accumulators)? } else { Vec::new() };
+    let runs = if is_exact && !answered.contains(&true) {
+        driver.runs(tablets)
+    } else {
+        (0..tablets).filter(|&tablet| answered.get(tablet) != Some(&true)).map(|tablet| tablet..tablet + 1).collect()
+    };
     let (shared, inner) = (grouping.clone(), driver.clone());
     let mut partials =
         driver.in_order(runs, move |run| Box::new(iter::once(shared.accumulate(Machine::new(&program, run, &inner)))));
 
-    let mut total = partials.next().unwrap_or_else(|| Ok(grouping.start()))?;
+    let mut total = if answered.contains(&true) { known } else { partials.next().unwrap_or(Ok(known))? };
     partials.try_for_each(|partial| total.merge(partial?))?;
     Ok(total.finish(schema))
 }

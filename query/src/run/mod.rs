@@ -1,6 +1,7 @@
 //! Running a plan.
 
 mod driver;
+mod footer;
 mod group;
 mod machine;
 mod order;
