@@ -7,7 +7,7 @@ use striate_expr::{
     function::{Body, Cost, Extra, Row},
 };
 
-use crate::source::{Source, rust_type};
+use crate::source::{Source, mask_test, rust_type};
 
 const OPERANDS: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -91,6 +91,7 @@ impl Loop {
             args.push(if is_constant { name.into() } else { format!("{name}[slot]") });
         }
         let call = format!("scalar::{}({})", self.body.path, args.join(", "));
+        let test = mask_test(self.body.args[0]);
         let each = format!("#[inline(always)] |slot| {call}");
         if self.body.result == Lane::Bool {
             source.line("let mut out = Words::new(frame.len);");
@@ -98,7 +99,7 @@ impl Loop {
             source.line(format!("let mut out = Numbers::<{}>::new(frame.len);", rust_type(self.body.result)));
         }
         let (declared, step, outcome) = match (self.body.result, self.body.can_fail) {
-            (Lane::Bool, _) => (None, vec![format!("*out = test(simd, {each});")], "Outcome::new(out.finish())"),
+            (Lane::Bool, _) => (None, vec![format!("*out = {test}({each});")], "Outcome::new(out.finish())"),
             (_, false) => (None, vec![format!("fill(out, {each});")], "Outcome::new(out.finish())"),
             (_, true) if self.has_successor() => (
                 Some("let mut gave_up = false;"),
@@ -109,7 +110,7 @@ impl Loop {
                 Some("let mut failed = Words::new(frame.len);"),
                 vec![
                     format!("let gave_up = fill(out, {each});"),
-                    format!("failed.set(block, if gave_up {{ test(simd, {each}.1) }} else {{ 0 }});"),
+                    format!("failed.set(block, if gave_up {{ {test}({each}.1) }} else {{ 0 }});"),
                 ],
                 "Outcome::except(failed.finish(), out.finish())",
             ),

@@ -30,3 +30,8 @@ impl Source {
 pub fn rust_type(lane: Lane) -> String {
     format!("{lane:?}").to_lowercase()
 }
+
+/// The method that turns a test of numbers in `lane` into bits.
+pub fn mask_test(lane: Lane) -> &'static str {
+    if matches!(lane, Lane::I32 | Lane::F32) { "simd.test_32" } else { "simd.test_64" }
+}

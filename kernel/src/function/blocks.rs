@@ -3,23 +3,21 @@
 use std::slice::IterMut;
 
 use super::scalar::Checked;
-use crate::{
-    Bitmap, BufferMut, Flat, Native,
-    simd::{BLOCK, Simd},
-};
+use crate::{Bitmap, BufferMut, Flat, Native, simd::BLOCK};
 
 /// Numbers to be read a block at a time.
 pub struct Blocks<'a, T> {
     whole: &'a [[T; BLOCK]],
     /// Padded with the last value, which cannot fail where no real one does. A lone value is thus a constant.
-    tail: [T; BLOCK],
+    /// It is boxed so that the compiler chooses between two pointers once a block, not once a load.
+    tail: Box<[T; BLOCK]>,
 }
 
 impl<'a, T: Native> Blocks<'a, T> {
     #[inline(never)]
     pub(super) fn new(values: &'a [T]) -> Self {
         let (whole, rest) = values.as_chunks();
-        let mut tail = [values.last().copied().unwrap_or_default(); BLOCK];
+        let mut tail = Box::new([values.last().copied().unwrap_or_default(); BLOCK]);
         tail[..rest.len()].copy_from_slice(rest);
         Self { whole, tail }
     }
@@ -94,14 +92,4 @@ pub(super) fn fill<T, C: Checked<T>>(out: &mut [T; BLOCK], value: impl Fn(usize)
         gave_up |= failed;
     }
     gave_up
-}
-
-/// Computes a block of booleans.
-#[inline(always)]
-pub(super) fn test(simd: impl Simd, passes: impl Fn(usize) -> bool) -> u64 {
-    let mut bytes = [0; BLOCK];
-    for (slot, byte) in bytes.iter_mut().enumerate() {
-        *byte = if passes(slot) { u8::MAX } else { 0 };
-    }
-    simd.top_bits(&bytes)
 }

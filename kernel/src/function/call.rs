@@ -3,7 +3,7 @@
 use striate_expr::{Expr, Function, Node, Schema, Scope, Type, Value};
 
 use super::{dictionary::PerEntry, frame::Outcome, ladder::Ladder};
-use crate::{Bitmap, Selection, Values, Vector};
+use crate::{Bitmap, Selection, Values, Vector, logic};
 
 /// Below one slot in this many, a cheap loop runs on the selected slots alone (the `sparse` benchmarks).
 const SPARSE: usize = 64;
@@ -132,9 +132,7 @@ fn holds_all(to: Type, from: Type) -> bool {
 
 /// `a` where it is not NULL, and elsewhere `b`.
 fn or_else(a: &Vector, b: &Vector) -> Vector {
-    let (len, valid) = (a.len() as u32, a.non_null());
-    let indices: Vec<_> = (0..len).map(|slot| if valid[slot as usize] { slot } else { len + slot }).collect();
-    Vector::concat(&[a.clone(), b.clone()]).gather(&indices).with_faults_of(a)
+    logic::choose(&logic::is_null(a), b, a)
 }
 
 fn shortened(value: &Value) -> Value {

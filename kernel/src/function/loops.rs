@@ -5,12 +5,12 @@
 use striate_expr::Function;
 
 use super::{
-    blocks::{Numbers, Words, fill, test},
+    blocks::{Numbers, Words, fill},
     frame::{Frame, Outcome},
     scalar::{self, Checked},
     slots::{collect_bits, collect_numbers, collect_texts},
 };
-use crate::simd::dispatch;
+use crate::simd::{Masks, dispatch};
 
 type Loop = fn(&Frame) -> Outcome;
 

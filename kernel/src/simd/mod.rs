@@ -7,11 +7,13 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod masks;
 mod portable;
 mod tier;
 
 use bytemuck::Pod;
 
+pub use masks::Masks;
 pub(crate) use tier::{Backend, dispatch};
 pub use tier::{Tier, vectorize};
 

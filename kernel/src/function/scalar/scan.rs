@@ -3,10 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::text::{Text, starts_character};
-use crate::{
-    function::blocks::test,
-    simd::{BLOCK, Simd, first_block, low_bits, ones},
-};
+use crate::simd::{BLOCK, Simd, first_block, low_bits, ones};
 
 /// Up to this many bytes, testing each candidate beats setting up `memmem`, and its worst case cannot hurt.
 const SHORT_HAYSTACK: usize = 4 * BLOCK;
@@ -15,6 +12,16 @@ const SHORT_HAYSTACK: usize = 4 * BLOCK;
 #[inline(always)]
 fn live(len: usize, start: usize) -> u64 {
     low_bits((len - start).min(BLOCK))
+}
+
+/// Which of a block's bytes pass.
+#[inline(always)]
+fn test(simd: impl Simd, passes: impl Fn(usize) -> bool) -> u64 {
+    let mut bytes = [0; BLOCK];
+    for (at, byte) in bytes.iter_mut().enumerate() {
+        *byte = if passes(at) { u8::MAX } else { 0 };
+    }
+    simd.top_bits(&bytes)
 }
 
 #[inline(always)]
