@@ -1,6 +1,6 @@
 //! Aggregates, their types, and the scopes that they may read.
 
-use crate::{Error, Expr, Node, Result, Schema, Scope, Type, Value, typing::Param};
+use crate::{Error, Expr, Node, Result, Schema, Scope, Type, Value, function::UserFunction, typing::Param};
 
 /// A call of an aggregate function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,8 @@ macro_rules! aggregates {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum AggregateFunction {
             $($(#[doc = $about])+ $variant,)+
+            /// One that an embedder defines.
+            User(&'static UserFunction),
         }
 
         impl AggregateFunction {
@@ -96,6 +98,9 @@ impl AggregateFunction {
 
     /// Its usual name.
     pub fn name(self) -> &'static str {
+        if let Self::User(function) = self {
+            return &function.name;
+        }
         Self::names().find_map(|(name, function)| (function == self).then_some(name)).expect("each has a name")
     }
 }
@@ -137,6 +142,10 @@ impl Aggregate {
             self.args.push(",".into());
         }
         let (params, setting): (&[Param], _) = match self.function {
+            F::User(function) => {
+                self.args = function.fit(std::mem::take(&mut self.args))?;
+                return Ok(function.result);
+            }
             F::Count if self.args.is_empty() && !self.distinct => (&[], None),
             F::Count | F::Min | F::Max | F::First | F::Last | F::ApproxCountDistinct => (&[Param::Any], None),
             F::CountIf | F::Some | F::Every => (&[Param::Bool], None),

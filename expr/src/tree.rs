@@ -121,13 +121,13 @@ impl Expr {
         Self { node: Node::Position(list), ty: Type::BIGINT, scope: Scope::List(list) }
     }
 
-    /// A call whose arguments already have the types that it takes.
-    pub(crate) fn typed(function: Function, args: Vec<Self>, ty: Type) -> Self {
+    /// A call whose arguments already have the types that it takes. [`Expr::call`] is the one that checks.
+    pub fn typed(function: Function, args: Vec<Self>, ty: Type) -> Self {
         Self { scope: deepest(&args), node: Node::Call(function, args), ty }
     }
 
     /// A logical operation whose operands already have the types that it takes.
-    pub(crate) fn logic(logic: Logic, args: Vec<Self>) -> Self {
+    pub fn logic(logic: Logic, args: Vec<Self>) -> Self {
         let ty = if logic == Logic::If { args[1].ty } else { Type::Bool };
         Self { scope: deepest(&args), node: Node::Logic(logic, args), ty }
     }

@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use bytemuck::Pod;
+use striate_expr::Logic;
 
 use crate::{
     Bitmap, Buffer, BufferMut, Flat, Texts, Vector,
@@ -106,6 +107,26 @@ pub fn choose(condition: &Vector, then: &Vector, otherwise: &Vector) -> Vector {
         .with_faults_of(condition)
         .with_moved_faults(then, |origins| origins.masked(&taken))
         .with_moved_faults(otherwise, |origins| origins.masked(&!&taken))
+}
+
+/// `operator` of `args`.
+///
+/// ```
+/// use striate_kernel::{Vector, logic};
+///
+/// assert_eq!(logic::apply(striate_expr::Logic::Not, &[&Vector::from_iter([true])]), Vector::from_iter([false]));
+/// ```
+pub fn apply(operator: Logic, args: &[&Vector]) -> Vector {
+    let fold =
+        |operator: fn(&Vector, &Vector) -> Vector| args[1..].iter().fold(args[0].clone(), |a, b| operator(&a, b));
+    match operator {
+        Logic::And => fold(and),
+        Logic::Or => fold(or),
+        Logic::Not => not(args[0]),
+        Logic::IsNull => is_null(args[0]),
+        Logic::IsTrue => is_true(args[0]),
+        Logic::If => choose(args[0], args[1], args[2]),
+    }
 }
 
 fn blend(taken: &Bitmap, then: &Flat, otherwise: &Flat) -> Flat {

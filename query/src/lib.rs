@@ -12,6 +12,7 @@
 
 mod describe;
 mod error;
+mod extend;
 pub mod output;
 mod plan;
 mod rows;
@@ -23,6 +24,7 @@ use std::{num::NonZero, thread};
 
 pub use describe::describe;
 pub use error::{Error, Result};
+pub use extend::{Batches, Extensions, TableFunction};
 pub use rows::Rows;
 use striate_expr::syntax;
 pub use striate_scan::Skipping;
@@ -36,6 +38,8 @@ pub struct Options {
     pub batch_slots: usize,
     /// Which of a Parquet file's metadata may be used to skip records that fail WHERE. The default is all.
     pub skipping: Skipping,
+    /// The functions and fused kernels that the embedder adds.
+    pub extensions: Extensions,
 }
 
 impl Default for Options {
@@ -44,6 +48,7 @@ impl Default for Options {
             threads: thread::available_parallelism().map_or(1, NonZero::get),
             batch_slots: striate_scan::BATCH_SLOTS,
             skipping: Skipping::ALL,
+            extensions: Extensions::default(),
         }
     }
 }
@@ -54,5 +59,5 @@ pub fn query(sql: &str, options: &Options) -> Result<Rows> {
     if statement.explain.is_some() {
         return Err(striate_expr::Error::new("EXPLAIN is not supported").into());
     }
-    Rows::new(&sql::Planner::new(sql).query(&statement.query)?, options)
+    Rows::new(&sql::Planner::new(sql, &options.extensions).query(&statement.query)?, options)
 }

@@ -3,16 +3,20 @@
 use super::{Binder, Clause, operators::is_interval};
 use crate::{
     Aggregate, AggregateFunction, Error, Expr, Result, Scope,
+    function::UserFunction,
     syntax::{self, Call, ExprKind, Operator, Within},
 };
 
 impl Binder<'_> {
     pub(super) fn call(&self, call: &Call, clause: Clause) -> Result<Expr> {
         let name = call.name.text.to_ascii_uppercase();
-        if let Some(function) = AggregateFunction::named(&name) {
+        let user = self.functions.iter().copied().find(|function| function.name.eq_ignore_ascii_case(&name));
+        let as_aggregate = |user: &'static UserFunction| user.is_aggregate.then_some(AggregateFunction::User(user));
+        if let Some(function) = user.map_or(AggregateFunction::named(&name), as_aggregate) {
             return self.aggregate(function, call, clause);
         }
         let result = match (name.as_str(), call.args.as_slice()) {
+            (_, args) if let Some(user) = user => user.call(self.operands(args, clause)?)?,
             ("CARDINALITY" | "POSITION", args) => {
                 let path = args.first().and_then(syntax::Expr::path).filter(|_| args.len() == 1);
                 let list =

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use crate::{
     Error, Expr, FieldId, Result, Schema, Scope, Type, Value,
+    function::UserFunction,
     syntax::{self, ExprKind, Literal, Operator},
 };
 
@@ -46,13 +47,21 @@ pub struct Binder<'a> {
     tables: Vec<(String, &'a [FieldId])>,
     aliases: Vec<(String, Expr)>,
     parameters: Vec<(String, Expr)>,
+    functions: Vec<&'static UserFunction>,
 }
 
 impl<'a> Binder<'a> {
     /// Knows the fields of `schema`.
     pub fn new(schema: &'a Schema) -> Self {
         let unqualified = schema.roots().to_vec();
-        Self { schema, unqualified, tables: Vec::new(), aliases: Vec::new(), parameters: Vec::new() }
+        Self {
+            schema,
+            unqualified,
+            tables: Vec::new(),
+            aliases: Vec::new(),
+            parameters: Vec::new(),
+            functions: Vec::new(),
+        }
     }
 
     /// Lets `alias.` come before these of the schema's [roots](Schema::roots).
@@ -73,6 +82,11 @@ impl<'a> Binder<'a> {
     /// Gives `$name` its meaning: a literal, or an [`Expr::parameter`].
     pub fn add_parameter(&mut self, name: &str, value: Expr) {
         self.parameters.push((name.into(), value));
+    }
+
+    /// Lets queries call `functions`, which hide built-in ones of the same names.
+    pub fn add_functions(&mut self, functions: &[&'static UserFunction]) {
+        self.functions.extend(functions);
     }
 
     /// Types an expression.

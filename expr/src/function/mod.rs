@@ -2,9 +2,11 @@
 
 mod row;
 mod table;
+mod user;
 
 pub use row::{Body, Cost, Extra, Nulls, Row};
 pub use table::Function;
+pub use user::UserFunction;
 
 use crate::{Error, Expr, Lane, Result, Type, names::suggest};
 
@@ -16,12 +18,15 @@ impl Function {
 
     /// Its row.
     pub fn row(self) -> &'static Row {
-        &Self::rows()[self as usize]
+        if let Self::User(_) = self { &table::USER } else { &Self::rows()[self.place()] }
     }
 
     /// Its usual name or sign.
     pub fn name(self) -> &'static str {
-        self.row().names().next().expect("each row has a name")
+        match self {
+            Self::User(function) => &function.name,
+            _ => self.row().names().next().expect("each row has a name"),
+        }
     }
 
     /// Whether a NULL argument always gives NULL.
@@ -32,6 +37,18 @@ impl Function {
     /// Whether it is a form of CAST, whose first argument is the value.
     pub fn is_cast(self) -> bool {
         matches!(self, Self::Retype | Self::Cast | Self::CastScaled | Self::CastRounded)
+    }
+
+    /// Whether a result that was computed in `lane` must be tested against the range of its type.
+    pub fn can_leave_range(self, ty: Type, lane: Lane) -> bool {
+        let bits = match lane {
+            Lane::I32 => 31,
+            Lane::I64 => 63,
+            _ => return lane == Lane::I128,
+        };
+        // The type checker gives a decimal result all the digits that it can need, up to the most that there are.
+        let is_roomy = matches!(ty, Type::Decimal { .. }) && !self.is_cast();
+        !is_roomy && ty.range().is_some_and(|range| !range.contains(&(-1 << bits)))
     }
 
     /// The bodies that can serve these types, each with its place in the row, narrowest first.

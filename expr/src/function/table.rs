@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::row::{Extra, Row, fixed, internal, rule};
+use super::{
+    UserFunction,
+    row::{Extra, Row, fixed, internal, rule},
+};
 use crate::{
     Lane::{self, Bool, F32, F64, I32, I64, I128},
     Type,
@@ -46,12 +49,25 @@ fn divisions(row: Row, narrow: &'static str, wide: &'static str) -> Row {
         .checked()
 }
 
+/// What every user-defined function has in common.
+pub(super) static USER: LazyLock<Row> = LazyLock::new(|| internal("USER"));
+
 macro_rules! functions {
     ($($section:literal { $($(#[doc = $about:literal])+ $variant:ident = $row:expr;)+ })+) => {
         /// The scalar functions. Those with no body never appear in a typed tree: `a > b` is `b < a`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Function {
             $($($(#[doc = $about])+ $variant,)+)+
+            /// One that an embedder defines.
+            User(&'static UserFunction),
+        }
+
+        impl Function {
+            /// The place of its row.
+            pub(crate) fn place(self) -> usize {
+                enum Place { $($($variant,)+)+ User }
+                (match self { $($(Self::$variant => Place::$variant,)+)+ Self::User(_) => Place::User }) as usize
+            }
         }
 
         pub(super) static ROWS: LazyLock<Vec<Row>> =

@@ -106,7 +106,7 @@ pub fn part(function: Function, args: Vec<Expr>) -> Result<Expr> {
     let [name, value] = counted(args);
     let (word, value) = (word(function, &name)?, temporal(function, value)?);
     let is_named = |row: &&crate::function::Row| row.names().any(|name| name.eq_ignore_ascii_case(&word));
-    let of_dates = &Function::rows()[Function::Year as usize..=Function::IsoDayOfWeek as usize];
+    let of_dates = &Function::rows()[Function::Year.place()..=Function::IsoDayOfWeek.place()];
     if let Some(row) = of_dates.iter().find(is_named) {
         return row.apply(vec![value]);
     }

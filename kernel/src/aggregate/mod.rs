@@ -10,12 +10,13 @@ mod extreme;
 mod float_sum;
 mod holistic;
 mod pick;
+mod typed;
 mod variance;
 mod within;
 
 use std::sync::Arc;
 
-use striate_expr::{Lane, Type};
+use striate_expr::{Lane, Type, function::UserFunction};
 
 pub use accumulator::{Accumulate, Accumulator, Groups, State};
 
@@ -57,6 +58,8 @@ pub enum Reduction {
     Quantile(Fraction),
     /// The texts joined, with this between them.
     Join(Arc<[u8]>),
+    /// What an embedder defines.
+    User(&'static UserFunction),
 }
 
 /// A number from 0 to 1.
@@ -99,7 +102,7 @@ impl Aggregator {
         match self.reduction {
             _ if self.distinct => true,
             Reduction::Sum | Reduction::Avg => self.input.range().is_some(),
-            Reduction::Variance { .. } => false,
+            Reduction::Variance { .. } | Reduction::User(_) => false,
             _ => true,
         }
     }
@@ -126,6 +129,7 @@ impl Aggregator {
             Min | AtMin => Accumulator::new(pick::Pick::new(self.output, false)),
             Max | AtMax => Accumulator::new(pick::Pick::new(self.output, true)),
             Variance { sample, root } => Accumulator::new(variance::Variance::new(self.input, sample, root)),
+            User(function) => crate::user::accumulator(function),
             Nth(_) | Last | Quantile(_) | Join(_) => Accumulator::new(collected::Collected::new(self)),
         }
     }

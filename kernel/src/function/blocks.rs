@@ -15,7 +15,7 @@ pub struct Blocks<'a, T> {
 
 impl<'a, T: Native> Blocks<'a, T> {
     #[inline(never)]
-    pub(super) fn new(values: &'a [T]) -> Self {
+    pub(crate) fn new(values: &'a [T]) -> Self {
         let (whole, rest) = values.as_chunks();
         let mut tail = Box::new([values.last().copied().unwrap_or_default(); BLOCK]);
         tail[..rest.len()].copy_from_slice(rest);

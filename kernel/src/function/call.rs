@@ -3,7 +3,7 @@
 use striate_expr::{Expr, Function, Node, Schema, Scope, Type, Value};
 
 use super::{dictionary::PerEntry, frame::Outcome, ladder::Ladder};
-use crate::{Bitmap, Selection, Values, Vector, logic};
+use crate::{Bitmap, Selection, Values, Vector, logic, user};
 
 /// Below one slot in this many, a cheap loop runs on the selected slots alone (the `sparse` benchmarks).
 const SPARSE: usize = 64;
@@ -42,6 +42,14 @@ impl Call {
                 value.faulty().map_or_else(|| (*value).clone(), |faulty| value.masked(&!&faulty))
             }
             (Function::Retype, [value]) if holds_all(self.ladder.result, self.ladder.args[0]) => (*value).clone(),
+            (Function::User(function), _) => {
+                let sound = |arg: &&Vector| {
+                    arg.faulty().map_or_else(|| arg.non_null(), |faulty| arg.non_null().and_not(&faulty))
+                };
+                let wanted = args.iter().map(sound).chain(selection.mask().cloned()).reduce(|all, more| &all & &more);
+                let result = wanted.filter(Bitmap::any).map(|wanted| user::run(function, args, &wanted));
+                with_faults_of_all(result.unwrap_or_else(|| Vector::nulls(function.result.lane(), len)), args)
+            }
             (function, [a, b]) if !function.is_strict() && (a.validity().is_some() || b.validity().is_some()) => {
                 self.strict(&[&or_else(a, b), &or_else(b, a)], len, selection)
             }
@@ -59,9 +67,8 @@ impl Call {
         if is_selective && let Some(mask) = selection.mask() {
             wanted = Some(wanted.map_or_else(|| mask.clone(), |valid| &valid & mask));
         }
-        let with_their_faults = |result: Vector| args.iter().fold(result, |result, arg| result.with_faults_of(arg));
         if wanted.as_ref().map_or(len, Bitmap::count_ones) == 0 {
-            return with_their_faults(Vector::nulls(self.ladder.result.lane(), len));
+            return with_faults_of_all(Vector::nulls(self.ladder.result.lane(), len), args);
         }
 
         // Operands that are packed alike stay so.
@@ -78,7 +85,7 @@ impl Call {
             (None, Some(valid)) => &failed & valid,
             (None, None) => failed,
         });
-        let result = with_their_faults(Vector::with_validity(values, wanted));
+        let result = with_faults_of_all(Vector::with_validity(values, wanted), args);
         match failed {
             Some(failed) => result.with_fault(&failed, self.describer(args)),
             None => result,
@@ -120,6 +127,10 @@ impl Call {
             format!("{cause}{limit} in {}", call.display(&Schema::default()))
         }
     }
+}
+
+fn with_faults_of_all(result: Vector, args: &[&Vector]) -> Vector {
+    args.iter().fold(result, |result, arg| result.with_faults_of(arg))
 }
 
 /// Whether each value of `from` is stored just as that value of `to` is.

@@ -86,25 +86,13 @@ impl Ladder {
         if values.lane() == Lane::I128 {
             values = values.narrowed();
         }
-        if can_leave_range(self.function, self.result, values.lane())
+        if self.function.can_leave_range(self.result, values.lane())
             && let Some(outside) = outside(&values, range)
         {
             failed = Some(failed.map_or_else(|| outside.clone(), |failed| &failed | &outside));
         }
         Outcome { values: values.in_lane(values.lane().min(self.result.lane())), failed }
     }
-}
-
-/// Whether a result in `lane` must be tested against the range of its type.
-pub(super) fn can_leave_range(function: Function, ty: Type, lane: Lane) -> bool {
-    let bits = match lane {
-        Lane::I32 => 31,
-        Lane::I64 => 63,
-        _ => return true,
-    };
-    // The type checker gives a decimal result all the digits that it can need, up to the most that there are.
-    let is_roomy = matches!(ty, Type::Decimal { .. }) && !function.is_cast();
-    !is_roomy && ty.range().is_some_and(|range| !range.contains(&(-1 << bits)))
 }
 
 /// Which of `values` are outside `range`, if any is.
@@ -114,7 +102,7 @@ fn outside(values: &Flat, range: RangeInclusive<i128>) -> Option<Bitmap> {
 }
 
 /// The same values in a lane that theirs [widens to](Lane::widens_to).
-pub(super) fn widened(values: &Flat, lane: Lane) -> Flat {
+pub(crate) fn widened(values: &Flat, lane: Lane) -> Flat {
     match (values, lane) {
         (Flat::F32(floats), Lane::F64) => {
             dispatch!(|simd| BufferMut::from_values(floats.iter().map(|&float| f64::from(float)))).into()

@@ -3,7 +3,7 @@
 //! The table in `striate_expr` names a plain function in [`scalar`] for each function and lane, the build script wraps
 //! each of those in a loop, and a [`Call`] picks the loop that suits the vectors in hand.
 
-mod blocks;
+pub(crate) mod blocks;
 mod call;
 mod dictionary;
 mod frame;
@@ -17,4 +17,5 @@ mod slots;
 mod tests;
 
 pub use call::Call;
+pub(crate) use ladder::widened;
 pub use striate_expr::Function;

@@ -1,10 +1,9 @@
 //! From typed expressions to steps.
 
 use striate_expr::{
-    Aggregate, AggregateFunction, Error, Expr, FieldId, Function, Logic, Node, Result, Scope, Type, Value,
-    function::Cost,
+    Aggregate, Error, Expr, FieldId, Function, Logic, Node, Result, Scope, Type, Value, function::Cost,
 };
-use striate_kernel::{Aggregator, Fraction, Reduction};
+use striate_kernel::{Aggregator, Reduction};
 
 use super::{Fields, Relation, Step, StepId, Steps, simplify::simplify};
 
@@ -25,7 +24,7 @@ impl Relation {
     }
 
     /// A literal takes its length from a neighbour if it can, so that it asks for no levels to be decoded.
-    fn operands(&mut self, exprs: &[Expr], scope: Scope, needed: Option<StepId>) -> Result<Vec<StepId>> {
+    pub(super) fn operands(&mut self, exprs: &[Expr], scope: Scope, needed: Option<StepId>) -> Result<Vec<StepId>> {
         let mut varying = Vec::new();
         for expr in exprs.iter().filter(|expr| expr.value().is_none()) {
             let own = self.node(expr, needed.filter(|_| expr.scope == scope))?;
@@ -45,6 +44,9 @@ impl Relation {
     }
 
     fn node(&mut self, expr: &Expr, needed: Option<StepId>) -> Result<StepId> {
+        if let Some(fused) = self.fused(expr, needed)? {
+            return Ok(fused);
+        }
         let scope = expr.scope;
         Ok(match &expr.node {
             Node::Literal(value) => self.constant(value.clone(), expr.ty, self.fields.extent(scope)),
@@ -130,7 +132,8 @@ impl Relation {
         scope: Scope,
         like: Option<StepId>,
     ) -> Result<(Aggregator, Vec<StepId>)> {
-        let (mut reduction, mut args) = reduction(aggregate)?;
+        let (Aggregator { mut reduction, distinct, .. }, mut args) =
+            Aggregator::of(aggregate, ty).map_err(|error| Error::new(error.to_string()))?;
         // Counting a leaf takes its levels alone.
         if let (Reduction::Count, [Expr { node: Node::Field(leaf), .. }], false) =
             (&reduction, &args[..], aggregate.distinct)
@@ -147,7 +150,7 @@ impl Relation {
         if let Some(filter) = filter {
             steps[0] = self.pipeline.steps.only_if(filter, steps[0], input);
         }
-        Ok((Aggregator { reduction, input, output: ty, distinct: aggregate.distinct && steps.len() == 1 }, steps))
+        Ok((Aggregator { reduction, input, output: ty, distinct }, steps))
     }
 }
 
@@ -163,37 +166,4 @@ fn is_not_true(steps: &mut Steps, condition: StepId) -> StepId {
 fn cardinality(steps: &mut Steps, fields: &Fields, list: FieldId) -> StepId {
     let lengths = steps.add(Step::Lengths(fields.lists(list)));
     fields[list].present.map_or(lengths, |present| steps.only_if(present, lengths, Type::BIGINT))
-}
-
-/// What the kernel computes, and from which arguments.
-fn reduction(aggregate: &Aggregate) -> Result<(Reduction, Vec<Expr>)> {
-    use AggregateFunction as F;
-    let variance = |sample, root| Reduction::Variance { sample, root };
-    let quantile = |fraction| Reduction::Quantile(Fraction::new(fraction).expect("the checker has seen it"));
-    let Some(value) = aggregate.args.first() else { return Ok((Reduction::Count, vec![true.into()])) };
-    let by = |reduction| Ok((reduction, vec![aggregate.args[1].clone(), value.clone()]));
-    let reduction = match (aggregate.function, aggregate.args.get(1).and_then(Expr::value)) {
-        (F::Count, _) => Reduction::Count,
-        (F::CountIf, _) => Reduction::CountIf,
-        (F::Some, _) => Reduction::Some,
-        (F::Every, _) => Reduction::Every,
-        (F::Sum, _) => Reduction::Sum,
-        (F::Avg, _) => Reduction::Avg,
-        (F::Min, _) => Reduction::Min,
-        (F::Max, _) => Reduction::Max,
-        (F::MinBy, _) => return by(Reduction::AtMin),
-        (F::MaxBy, _) => return by(Reduction::AtMax),
-        (F::First, _) => Reduction::Nth(1),
-        (F::Last, _) => Reduction::Last,
-        (F::Nth, Some(&Value::Exact(place))) => Reduction::Nth(u64::try_from(place).unwrap_or(u64::MAX)),
-        (F::Median, _) => quantile(0.5),
-        (F::Quantile, Some(&Value::F64(bits))) => quantile(f64::from_bits(bits)),
-        (F::VarPop, _) => variance(false, false),
-        (F::VarSamp, _) => variance(true, false),
-        (F::StddevPop, _) => variance(false, true),
-        (F::StddevSamp, _) => variance(true, true),
-        (F::StringAgg, Some(Value::Bytes(separator))) => Reduction::Join(separator.clone()),
-        (function, _) => return Err(Error::new(format!("{} is not supported here", function.name()))),
-    };
-    Ok((reduction, vec![value.clone()]))
 }

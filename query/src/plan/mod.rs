@@ -3,6 +3,7 @@
 //! WHERE, SELECT and subqueries leave no operator of their own. Each only adds steps, and changes which step stands
 //! for each field. What no result depends on is never run, and that is how only the named leaves are read.
 
+mod extend;
 mod fields;
 mod group;
 mod lower;
@@ -22,7 +23,7 @@ pub use fields::{Column, Fields};
 pub use order::Window;
 pub use project::Output;
 pub use stage::{Input, Measure, Pipeline, Stage};
-pub use step::{Step, StepId, Steps, apply_logic};
+pub use step::{Step, StepId, Steps};
 
 /// A table that is being planned: a pipeline, and the steps that give its fields.
 #[derive(Clone)]
@@ -59,6 +60,9 @@ impl Relation {
 
     /// Ends the pipeline with a stage, and starts another from its result.
     fn through(self, schema: Arc<Schema>, stage: impl FnOnce(Self) -> Stage) -> Self {
-        Self::new(Input::Stage(Arc::new(stage(self))), schema)
+        let kernels = self.pipeline.kernels.clone();
+        let mut next = Self::new(Input::Stage(Arc::new(stage(self))), schema);
+        next.pipeline.kernels = kernels;
+        next
     }
 }

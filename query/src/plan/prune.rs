@@ -32,6 +32,7 @@ impl Relation {
             return Ok(self);
         }
         parts.iter().try_for_each(|part| self.check_in_step(part, false))?;
+        parts = self.fused_parts(parts)?;
         parts.sort_by_cached_key(cost);
         let schema = self.schema().clone();
         let filtered: BTreeSet<_> = parts.iter().flat_map(|part| schema.lists(part.scope)).collect();

@@ -3,9 +3,7 @@
 use std::convert::Infallible;
 
 use striate_expr::{Expr, Logic, Node, Value};
-use striate_kernel::{Call, Selection, Vector};
-
-use super::apply_logic;
+use striate_kernel::{Call, Selection, Vector, logic};
 
 /// An expression with the same values. Its scope may be shallower.
 pub fn simplify(expr: Expr) -> Expr {
@@ -37,7 +35,7 @@ fn evaluate(expr: &Expr) -> Option<Value> {
             let types: Vec<_> = operands.iter().map(|operand| operand.ty).collect();
             Call::new(*function, &types, expr.ty).run(&args, 1, &Selection::All)
         }
-        Node::Logic(logic, _) => apply_logic(*logic, &args),
+        Node::Logic(logic, _) => logic::apply(*logic, &args),
         _ => return None,
     };
     result.check().ok().map(|()| result.value(0))

@@ -2,11 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use striate_expr::{Expr, Schema, Type};
-use striate_kernel::{Aggregator, Order};
+use striate_expr::{Expr, Schema, Type, Value};
+use striate_kernel::{Aggregator, Order, fused::Kernel};
 
 use super::{Relation, StepId, Steps, Window};
-use crate::source::Table;
+use crate::{TableFunction, source::Table};
 
 /// Steps that run on each batch of one input.
 #[derive(Clone)]
@@ -19,11 +19,20 @@ pub struct Pipeline {
     pub conditions: Vec<Expr>,
     /// Selections that keep every slot of another step, in a tablet where all the conditions hold throughout.
     pub implied: HashMap<StepId, StepId>,
+    /// The fused kernels that its steps may use.
+    pub kernels: Vec<&'static Kernel>,
 }
 
 impl Pipeline {
     pub fn new(input: Input) -> Self {
-        Self { input, steps: Steps::default(), gates: Vec::new(), conditions: Vec::new(), implied: HashMap::new() }
+        Self {
+            input,
+            steps: Steps::default(),
+            gates: Vec::new(),
+            conditions: Vec::new(),
+            implied: HashMap::new(),
+            kernels: Vec::new(),
+        }
     }
 }
 
@@ -44,6 +53,8 @@ pub enum Stage {
     Group { pipeline: Pipeline, keys: Vec<(StepId, Type)>, measures: Vec<Measure>, schema: Arc<Schema> },
     /// A window of the records, in the order of the keys and then as they came.
     Order { relation: Relation, keys: Vec<(StepId, Order)>, window: Window },
+    /// What an embedder's function makes of the records.
+    Function { relation: Relation, function: Arc<dyn TableFunction>, args: Vec<Value>, schema: Arc<Schema> },
 }
 
 /// One aggregate of a [`Stage::Group`].

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Index};
 
 use striate_expr::{Function, Lane, Logic, Type, Value};
-use striate_kernel::{Aggregator, Vector, logic};
+use striate_kernel::{Aggregator, fused::Site};
 use striate_scan::Want;
 
 /// A step's place among its pipeline's [`Steps`].
@@ -31,6 +31,11 @@ pub enum Step {
         needed: Option<StepId>,
     },
     Logic(Logic, Vec<StepId>),
+    /// Several calls in one loop, which the embedder's build script made.
+    Fused {
+        site: Site,
+        args: Vec<StepId>,
+    },
     /// Each parent's value, for each of its elements.
     Repeat {
         lists: StepId,
@@ -85,27 +90,13 @@ impl Step {
             | Self::Select(input)
             | Self::MaySelect(input) => vec![input],
             Self::Call { ref args, needed, .. } => needed.into_iter().chain(args.iter().map(|arg| arg.0)).collect(),
-            Self::Logic(_, ref args) => args.clone(),
+            Self::Logic(_, ref args) | Self::Fused { ref args, .. } => args.clone(),
             Self::Within { lists, ref args, .. } => args.iter().copied().chain([lists]).collect(),
             Self::Repeat { lists, value } => vec![value, lists],
             Self::Then { outer, inner } => vec![inner, outer],
             Self::Filter { value, kept } => vec![kept, value],
             Self::FilterLists { lists, elements, parents } => vec![parents, elements, lists],
         }
-    }
-}
-
-/// What [`Step::Logic`] does.
-pub fn apply_logic(operator: Logic, args: &[&Vector]) -> Vector {
-    let fold =
-        |operator: fn(&Vector, &Vector) -> Vector| args[1..].iter().fold(args[0].clone(), |a, b| operator(&a, b));
-    match operator {
-        Logic::And => fold(logic::and),
-        Logic::Or => fold(logic::or),
-        Logic::Not => logic::not(args[0]),
-        Logic::IsNull => logic::is_null(args[0]),
-        Logic::IsTrue => logic::is_true(args[0]),
-        Logic::If => logic::choose(args[0], args[1], args[2]),
     }
 }
 

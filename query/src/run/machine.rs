@@ -2,13 +2,13 @@
 
 use std::{ops::Range, sync::Arc};
 
-use striate_kernel::{Bitmap, Buffer, Call, Nesting, Selection, Vector};
+use striate_kernel::{Bitmap, Buffer, Call, Fused, Nesting, Selection, Vector, logic};
 use striate_scan::Want;
 
 use super::{Driver, program::Program, reader::Reader};
 use crate::{
     Result,
-    plan::{Step, StepId, apply_logic},
+    plan::{Step, StepId},
 };
 
 /// What a step gives.
@@ -61,13 +61,19 @@ impl Registers {
     }
 }
 
+#[derive(Default)]
+struct CallSite {
+    call: Option<Call>,
+    fused: Option<Fused>,
+}
+
 /// One thread's run of a program over some tablets.
 pub struct Machine {
     program: Arc<Program>,
     reader: Reader,
     registers: Registers,
     /// For each instruction that calls a function, what the call keeps from batch to batch.
-    calls: Vec<Option<Call>>,
+    calls: Vec<CallSite>,
 }
 
 impl Machine {
@@ -76,7 +82,7 @@ impl Machine {
             program: program.clone(),
             reader: Reader::new(program, tablets, driver),
             registers: Registers((0..program.registers).map(|_| None).collect()),
-            calls: program.instructions.iter().map(|_| None).collect(),
+            calls: program.instructions.iter().map(|_| CallSite::default()).collect(),
         }
     }
 
@@ -103,14 +109,15 @@ impl Machine {
     }
 }
 
-fn execute(step: &Step, from: &Registers, call: &mut Option<Call>) -> Result<Datum> {
+fn execute(step: &Step, from: &Registers, kept: &mut CallSite) -> Result<Datum> {
     let counts = |counts: Buffer<u32>| Datum::Vector(Vector::new(counts.cast::<i32>()));
     Ok(match *step {
         Step::Records | Step::Read(_) => unreachable!("the reader gives these"),
         Step::Constant { ref value, lane, like } => Datum::Vector(Vector::constant(value, lane, from.slots(like))),
         Step::Call { function, ref args, ty, needed } => {
-            let call =
-                call.get_or_insert_with(|| Call::new(function, &args.iter().map(|arg| arg.1).collect::<Vec<_>>(), ty));
+            let call = kept
+                .call
+                .get_or_insert_with(|| Call::new(function, &args.iter().map(|arg| arg.1).collect::<Vec<_>>(), ty));
             let args: Vec<_> = args.iter().map(|arg| from.vector(arg.0)).collect();
             Datum::Vector(call.run(
                 &args,
@@ -118,8 +125,12 @@ fn execute(step: &Step, from: &Registers, call: &mut Option<Call>) -> Result<Dat
                 needed.map_or(&Selection::All, |needed| from.selection(needed)),
             ))
         }
+        Step::Fused { ref site, ref args } => {
+            let args: Vec<_> = args.iter().map(|&arg| from.vector(arg)).collect();
+            Datum::Vector(kept.fused.get_or_insert_with(|| Fused::new(site)).run(&args, args[0].len()).remove(0))
+        }
         Step::Logic(logic, ref args) => {
-            Datum::Vector(apply_logic(logic, &args.iter().map(|&arg| from.vector(arg)).collect::<Vec<_>>()))
+            Datum::Vector(logic::apply(logic, &args.iter().map(|&arg| from.vector(arg)).collect::<Vec<_>>()))
         }
         Step::Repeat { lists, value } => Datum::Vector(from.lists(lists).repeat(from.vector(value))),
         Step::Within { ref aggregator, lists, ref args } => {

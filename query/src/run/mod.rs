@@ -2,6 +2,7 @@
 
 mod driver;
 mod footer;
+mod function;
 mod group;
 mod machine;
 mod order;
@@ -31,6 +32,9 @@ fn run_stage(stage: &Arc<Stage>, wants: &[Want], driver: &Driver) -> Stream {
             Ok(in_pieces(group::run(pipeline, keys, measures, schema, &driver)?, &driver))
         }
         Stage::Order { relation, keys, window } => order::run(relation, keys, *window, &wants, &driver),
+        Stage::Function { relation, function, args, schema } => {
+            Ok(function::run(relation, &**function, args, schema, &driver))
+        }
     })
 }
 

@@ -71,8 +71,8 @@ impl Planner<'_> {
             Source::Zip { .. } => return Err(Error::new("ZIP is not supported").into()),
             Source::Cross { .. } => return Err(Error::new("CROSS is not supported").into()),
             Source::Join(_) => return Err(Error::new("JOIN is not supported").into()),
-            Source::Function { name, .. } => {
-                return Err(Error::new(format!("there is no table function named {}", name.text)).into());
+            Source::Function { name, table, args } => {
+                self.table_function(name, self.from(Some(table))?.relation, args)?.into()
             }
         };
         let own_name = if let Source::Named(name) = &table.source { Some(name) } else { None };

@@ -1,13 +1,14 @@
 //! From SQL to a plan. This layer only resolves names and puts the clauses in order.
 
 mod from;
+mod function;
 mod outputs;
 mod select;
 
 use striate_expr::syntax::{Body, Query};
 
 use crate::{
-    Result,
+    Extensions, Result,
     plan::{Relation, Window},
 };
 
@@ -15,14 +16,15 @@ use crate::{
 #[derive(Clone)]
 pub struct Planner<'a> {
     sql: &'a str,
+    extensions: &'a Extensions,
     /// The tables of the WITH clauses around the query, outermost first.
     named: Vec<(String, Relation)>,
 }
 
 impl<'a> Planner<'a> {
     /// For queries that were parsed from `sql`.
-    pub fn new(sql: &'a str) -> Self {
-        Self { sql, named: Vec::new() }
+    pub fn new(sql: &'a str, extensions: &'a Extensions) -> Self {
+        Self { sql, extensions, named: Vec::new() }
     }
 
     pub fn query(&self, query: &Query) -> Result<Relation> {

@@ -29,13 +29,15 @@ impl Planner<'_> {
 
     fn select_from(
         &self,
-        Tables { relation, names }: Tables,
+        Tables { mut relation, names }: Tables,
         select: &Select,
         order_by: &[OrderKey],
         window: Window,
     ) -> Result<Relation> {
         let schema = relation.schema().clone();
         let mut binder = names.binder(&schema);
+        binder.add_functions(&self.extensions.functions);
+        relation.pipeline.kernels.clone_from(&self.extensions.kernels);
         let mut parts = select.filter.as_ref().map_or(Ok(Vec::new()), |filter| binder.conjuncts(filter))?;
         if let Some(omit) = &select.omit {
             let condition = binder.bind(omit, Clause::Omit)?.condition("OMIT RECORD IF");
