@@ -244,6 +244,7 @@ fn is_built_in(expr: Expr) -> striate_expr::Result<Expr> {
     use AggregateFunction::{ApproxCountDistinct, ApproxQuantile, ApproxTop, Top, User};
     let foreign = expr.descendants().find_map(|part| match &part.node {
         Node::Call(function @ Function::User(_), _) => Some(function.name()),
+        Node::Lookup(_) => Some("a lookup"),
         Node::Aggregate(aggregate) => {
             let is_foreign =
                 matches!(aggregate.function, Top | ApproxTop | ApproxQuantile | ApproxCountDistinct | User(_));

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Aggregate, Expr, Function, Logic, Node, Schema, Type, Value, notation};
+use crate::{Aggregate, Expr, Function, Logic, Lookup, Node, Pick, Schema, Type, Value, notation};
 
 impl Expr {
     /// It as SQL, with the names of `schema`.
@@ -40,6 +40,8 @@ impl Display for Shown<'_> {
             },
             Node::Logic(logic, args) => self.logic(f, *logic, args),
             Node::Aggregate(aggregate) => self.aggregate(f, aggregate),
+            Node::Lookup(lookup) => self.lookup(f, lookup),
+            Node::In(_, args) => self.operation(f, "", args, "", " IN (subquery)"),
         }
     }
 }
@@ -79,6 +81,19 @@ impl Shown<'_> {
         let operand = |expr| Shown { expr, schema: self.schema, is_operand: true }.to_string();
         let operands = args.into_iter().map(operand).collect::<Vec<_>>().join(between);
         if self.is_operand { write!(f, "({before}{operands}{after})") } else { write!(f, "{before}{operands}{after}") }
+    }
+
+    fn lookup(self, f: &mut Formatter, lookup: &Lookup) -> fmt::Result {
+        let (schema, mut path, mut reached) = (self.schema, String::new(), String::new());
+        for (list, pick) in &lookup.picks {
+            let selector = match pick {
+                Pick::FromEnd(place) => format!("-{place}"),
+                Pick::Index(expr) | Pick::First(expr) | Pick::Last(expr) => expr.display(schema).to_string(),
+            };
+            path += &format!("{}[{selector}]", &schema.path(*list)[reached.len()..]);
+            reached = schema.path(*list);
+        }
+        f.write_str(&lookup.value.display(schema).to_string().replacen(&reached, &path, 1))
     }
 
     fn list(self, args: &[Expr]) -> String {

@@ -9,6 +9,7 @@ pub mod calendar;
 mod display;
 mod error;
 pub mod function;
+mod lookup;
 mod names;
 pub mod notation;
 mod schema;
@@ -21,9 +22,10 @@ mod value;
 
 pub use aggregate::{Aggregate, AggregateFunction};
 #[cfg(feature = "sql")]
-pub use bind::{Binder, Clause};
+pub use bind::{Binder, Clause, Place, Subqueries};
 pub use error::{Error, Result, Span};
 pub use function::Function;
+pub use lookup::{Lookup, Pick};
 pub use names::suggest;
 pub use schema::{Field, FieldId, FieldTree, Kind, Schema, Scope};
 pub use tree::{Expr, Logic, Node};

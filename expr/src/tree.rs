@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use crate::{Aggregate, Error, FieldId, Function, Kind, Result, Schema, Scope, Type, Value};
+use crate::{Aggregate, Error, FieldId, Function, Kind, Lookup, Pick, Result, Schema, Scope, Type, Value};
 
 /// An expression whose names are resolved and whose casts are in place. Equal trees give equal values.
 ///
@@ -48,6 +48,10 @@ pub enum Node {
     Logic(Logic, Vec<Expr>),
     /// Many values made into one.
     Aggregate(Box<Aggregate>),
+    /// A value inside one element of a list.
+    Lookup(Box<Lookup>),
+    /// Whether its one operand is among the values of the subquery with this number.
+    In(usize, Vec<Expr>),
 }
 
 /// Three-valued logic and choice.
@@ -137,14 +141,15 @@ impl Expr {
         if let Node::Literal(value) = &self.node { Some(value) } else { None }
     }
 
-    /// Its operands: for an aggregate, the arguments and then the filter.
+    /// Its operands: for an aggregate, the arguments and then the filter, and for a lookup, its indices.
     pub fn children(&self) -> impl DoubleEndedIterator<Item = &Self> {
         let (args, filter): (&[Self], _) = match &self.node {
-            Node::Call(_, args) | Node::Logic(_, args) => (args, None),
+            Node::Call(_, args) | Node::Logic(_, args) | Node::In(_, args) => (args, None),
             Node::Aggregate(aggregate) => (&aggregate.args, aggregate.filter.as_ref()),
             _ => (&[], None),
         };
-        args.iter().chain(filter)
+        let lookup = if let Node::Lookup(lookup) = &self.node { Some(lookup) } else { None };
+        args.iter().chain(filter).chain(lookup.into_iter().flat_map(|lookup| lookup.indices()))
     }
 
     /// It and everything beneath it, parents first.
@@ -155,14 +160,20 @@ impl Expr {
 
     /// Replaces each operand with one of the same type. A call or a logical operation takes their deepest scope.
     pub fn map_children<E>(mut self, mut map: impl FnMut(Self) -> Result<Self, E>) -> Result<Self, E> {
-        let mut all = |args: &mut Vec<Self>| args.drain(..).map(&mut map).collect::<Result<Vec<_>, E>>();
         match &mut self.node {
-            Node::Call(_, args) | Node::Logic(_, args) => {
-                *args = all(args)?;
+            Node::Lookup(lookup) => {
+                for (_, pick) in &mut lookup.picks {
+                    if let Pick::Index(index) = pick {
+                        *index = map(index.clone())?;
+                    }
+                }
+            }
+            Node::Call(_, args) | Node::Logic(_, args) | Node::In(_, args) => {
+                *args = args.drain(..).map(map).collect::<Result<_, E>>()?;
                 self.scope = deepest(args);
             }
             Node::Aggregate(aggregate) => {
-                aggregate.args = all(&mut aggregate.args)?;
+                aggregate.args = aggregate.args.drain(..).map(&mut map).collect::<Result<_, E>>()?;
                 aggregate.filter = aggregate.filter.take().map(map).transpose()?;
             }
             _ => {}
@@ -189,7 +200,7 @@ impl Expr {
     /// The part that gives it its scope, for an error to name.
     pub fn deepest_input(&self) -> &Self {
         match &self.node {
-            Node::Call(_, args) | Node::Logic(_, args) if self.scope != Scope::Record => {
+            Node::Call(_, args) | Node::Logic(_, args) | Node::In(_, args) if self.scope != Scope::Record => {
                 args.iter().find(|arg| arg.scope == self.scope).map_or(self, Self::deepest_input)
             }
             _ => self,

@@ -145,9 +145,14 @@ impl Batch {
     }
 
     /// A copy that keeps no page or dictionary alive, for records that are held a long time.
-    pub fn compacted(mut self) -> Self {
+    pub fn compacted(self) -> Self {
+        self.map_values(Vector::compacted)
+    }
+
+    /// Stores each leaf's values in another way.
+    pub(crate) fn map_values(mut self, store: impl Fn(&Vector) -> Vector) -> Self {
         for vector in self.columns.iter_mut().filter_map(|column| column.values.as_mut()) {
-            *vector = vector.compacted();
+            *vector = store(vector);
         }
         self
     }

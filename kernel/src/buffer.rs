@@ -194,6 +194,12 @@ impl<T: Pod> BufferMut<T> {
     }
 }
 
+impl<T: Pod> Clone for BufferMut<T> {
+    fn clone(&self) -> Self {
+        Self::from_values(self.iter().copied())
+    }
+}
+
 impl<T: Pod> Default for BufferMut<T> {
     fn default() -> Self {
         Self::with_capacity(0)

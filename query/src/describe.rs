@@ -1,4 +1,4 @@
-//! A table's schema, as a table.
+//! Schemas and plans, as tables.
 
 use std::sync::Arc;
 
@@ -32,4 +32,10 @@ pub fn describe(path: &str) -> Result<Rows> {
     let (fields, columns) =
         columns.into_iter().map(|(name, ty, values)| (FieldTree::leaf(name, ty), Column::from(values))).unzip();
     Rows::of_batch(Batch::new(Arc::new(Schema::new(fields)), leaves.len(), columns))
+}
+
+/// A row for each line, in a column called `name`.
+pub fn lines(name: &str, lines: Vec<String>) -> Result<Rows> {
+    let schema = Arc::new(Schema::new(vec![FieldTree::leaf(name, Type::Text)]));
+    Rows::of_batch(Batch::new(schema, lines.len(), vec![Vector::new(Texts::from_iter(lines)).into()]))
 }

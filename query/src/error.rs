@@ -21,6 +21,9 @@ pub enum Error {
     /// A value that the result depends on cannot be computed.
     #[error(transparent)]
     Kernel(#[from] striate_kernel::Error),
+    /// A [key-value source](crate::KeyValueSource) failed.
+    #[error("a key-value source failed: {0}")]
+    Source(Box<dyn std::error::Error + Send + Sync>),
     /// The result cannot be put in the format asked for.
     #[error(transparent)]
     Format(ArrowError),

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use striate_expr::{Schema, Value};
 use striate_kernel::{Batch, fused::Kernel, user::UserFunction};
 
-use crate::Result;
+use crate::{KeyValueSource, Result};
 
 /// Records that are worked out as they are asked for.
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
@@ -19,6 +19,8 @@ pub struct Extensions {
     pub table_functions: Vec<Arc<dyn TableFunction>>,
     /// Kernels from `striate_codegen`, each of which runs wherever its expression appears.
     pub kernels: Vec<&'static Kernel>,
+    /// Tables for lookup joins, by name.
+    pub sources: Vec<(String, Arc<dyn KeyValueSource>)>,
 }
 
 /// A function from a table to a table, called as `FROM name(table, constant, ...)`.

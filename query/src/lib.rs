@@ -13,6 +13,7 @@
 mod describe;
 mod error;
 mod extend;
+mod key_value;
 pub mod output;
 mod plan;
 mod rows;
@@ -25,8 +26,9 @@ use std::{num::NonZero, thread};
 pub use describe::describe;
 pub use error::{Error, Result};
 pub use extend::{Batches, Extensions, TableFunction};
+pub use key_value::KeyValueSource;
 pub use rows::Rows;
-use striate_expr::syntax;
+use striate_expr::syntax::{self, Explain};
 pub use striate_scan::Skipping;
 
 /// How a query is run. No option changes its answer, but for the rounding of float sums under another batch size.
@@ -56,8 +58,10 @@ impl Default for Options {
 /// Plans a query. It runs as its rows are read.
 pub fn query(sql: &str, options: &Options) -> Result<Rows> {
     let statement = syntax::parse(sql)?;
-    if statement.explain.is_some() {
-        return Err(striate_expr::Error::new("EXPLAIN is not supported").into());
+    let relation = sql::Planner::new(sql, &options.extensions).query(&statement.query)?;
+    match statement.explain {
+        None => Rows::new(&relation, options),
+        Some(Explain::Plan) => describe::lines("plan", run::explain(&relation, options)),
+        Some(Explain::Analyze) => Err(striate_expr::Error::new("EXPLAIN ANALYZE is not supported").into()),
     }
-    Rows::new(&sql::Planner::new(sql, &options.extensions).query(&statement.query)?, options)
 }

@@ -117,7 +117,7 @@ fn is_nullable(expr: &Expr, schema: &Schema) -> bool {
             .ancestry(*field)
             .take_while(|&outer| Scope::List(outer) != expr.scope)
             .any(|outer| schema[outer].nullable),
-        Node::Call(Function::Try, _) => true,
+        Node::Call(Function::Try, _) | Node::Lookup(_) | Node::In(..) => true,
         Node::Logic(Logic::If, args) => args[1..].iter().any(|arg| is_nullable(arg, schema)),
         Node::Call(_, args) | Node::Logic(_, args) => args.iter().any(|arg| is_nullable(arg, schema)),
         Node::Aggregate(aggregate) => !matches!(aggregate.function, Count | CountIf | Some | Every),

@@ -19,9 +19,14 @@ impl Binder<'_> {
             (_, args) if let Some(user) = user => user.call(self.operands(args, clause)?)?,
             ("CARDINALITY" | "POSITION", args) => {
                 let path = args.first().and_then(syntax::Expr::path).filter(|_| args.len() == 1);
-                let list =
-                    self.list(path.ok_or_else(|| Error::new(format!("{name} takes the path of a list")))?, &name)?;
-                if name == "POSITION" { Expr::position(list) } else { Expr::cardinality(self.schema, list) }
+                let path = path.ok_or_else(|| Error::new(format!("{name} takes the path of a list")))?;
+                if name == "POSITION" {
+                    Expr::position(self.list(path, &name)?)
+                } else {
+                    let place = self.place(path, clause)?;
+                    let list = self.as_list(place.field, path, &name)?;
+                    place.read(self.schema, Expr::cardinality(self.schema, list))?
+                }
             }
             ("DATE_ADD" | "TIMESTAMP_ADD" | "DATE_SUB" | "TIMESTAMP_SUB", [value, interval])
                 if is_interval(interval) =>

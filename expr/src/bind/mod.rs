@@ -1,13 +1,16 @@
 //! From syntax to typed expressions.
 
 mod calls;
+mod lookups;
 mod operators;
 mod paths;
 
 use std::ops::Range;
 
+pub use lookups::Place;
+
 use crate::{
-    Error, Expr, FieldId, Result, Schema, Scope, Type, Value,
+    Error, Expr, FieldId, Node, Result, Schema, Scope, Type, Value,
     function::UserFunction,
     syntax::{self, ExprKind, Literal, Operator},
 };
@@ -39,7 +42,7 @@ pub enum Clause {
 /// assert_eq!(count.display(&schema).to_string(), "COUNTIF(qty > 5)");
 /// # Ok::<(), striate_expr::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Binder<'a> {
     schema: &'a Schema,
     /// The fields of the record that need no table's alias.
@@ -48,6 +51,15 @@ pub struct Binder<'a> {
     aliases: Vec<(String, Expr)>,
     parameters: Vec<(String, Expr)>,
     functions: Vec<&'static UserFunction>,
+    /// The lists of the lookups around the expression being bound, outermost first.
+    inside: Vec<FieldId>,
+    subqueries: Option<&'a dyn Subqueries>,
+}
+
+/// Plans the subqueries of IN, for a [`Binder`].
+pub trait Subqueries {
+    /// Gives the subquery a number, and converts `value` to the type in which it will be looked for there.
+    fn plan(&self, value: Expr, subquery: &syntax::Query) -> Result<(usize, Expr)>;
 }
 
 impl<'a> Binder<'a> {
@@ -61,6 +73,8 @@ impl<'a> Binder<'a> {
             aliases: Vec::new(),
             parameters: Vec::new(),
             functions: Vec::new(),
+            inside: Vec::new(),
+            subqueries: None,
         }
     }
 
@@ -87,6 +101,11 @@ impl<'a> Binder<'a> {
     /// Lets queries call `functions`, which hide built-in ones of the same names.
     pub fn add_functions(&mut self, functions: &[&'static UserFunction]) {
         self.functions.extend(functions);
+    }
+
+    /// Allows `IN (subquery)`.
+    pub fn add_subqueries(&mut self, subqueries: &'a dyn Subqueries) {
+        self.subqueries = Some(subqueries);
     }
 
     /// Types an expression.
@@ -121,7 +140,7 @@ impl<'a> Binder<'a> {
             ExprKind::Cast { value, ty, or_null } => self.cast(value, *ty, *or_null, clause),
             ExprKind::Call(call) => self.call(call, clause),
             ExprKind::Interval(_) => Err(Error::new("an INTERVAL can only be added to or taken from a date or a time")),
-            ExprKind::InQuery(..) => Err(Error::new("IN (subquery) is not supported here")),
+            ExprKind::InQuery(value, subquery) => self.is_in(value, subquery, clause),
         };
         bound.and_then(|bound| self.checked(bound)).map_err(|error| error.at(expr.span))
     }
@@ -144,6 +163,12 @@ impl<'a> Binder<'a> {
     fn parameter(&self, name: &str) -> Result<Expr> {
         let found = self.parameters.iter().find(|(known, _)| known == name);
         found.map(|(_, value)| value.clone()).ok_or_else(|| Error::new(format!("the parameter ${name} has no value")))
+    }
+
+    fn is_in(&self, value: &syntax::Expr, subquery: &syntax::Query, clause: Clause) -> Result<Expr> {
+        let subqueries = self.subqueries.ok_or_else(|| Error::new("IN (subquery) is not supported here"))?;
+        let (number, value) = subqueries.plan(self.operand(value, clause)?, subquery)?;
+        Ok(Expr { scope: value.scope, node: Node::In(number, vec![value]), ty: Type::Bool })
     }
 
     fn cast(&self, value: &syntax::Expr, ty: Type, or_null: bool, clause: Clause) -> Result<Expr> {

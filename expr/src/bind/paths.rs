@@ -17,6 +17,9 @@ impl<'a> Binder<'a> {
     /// The field that `path` names. For a list this is the list itself; [`innermost`](crate::Schema::innermost) gives
     /// what it means as a value.
     pub fn field(&self, path: &Path) -> Result<FieldId> {
+        if let Some(field) = self.element_field(&path.head.text)? {
+            return self.follow(field, &path.steps).map_err(|error| error.at(path.span));
+        }
         let unqualified = || self.follow(self.root(&self.unqualified, &path.head, "the table")?, &path.steps);
         match (self.table(&path.head.text), path.steps.as_slice()) {
             (Some(roots), [Step::Name(name), steps @ ..]) => {
@@ -30,7 +33,10 @@ impl<'a> Binder<'a> {
 
     /// The list that `path` names, for `user`, which is what needs one.
     pub fn list(&self, path: &Path, user: &str) -> Result<FieldId> {
-        let field = self.field(path)?;
+        self.as_list(self.field(path)?, path, user)
+    }
+
+    pub(super) fn as_list(&self, field: FieldId, path: &Path, user: &str) -> Result<FieldId> {
         if !self.schema[field].repeats() {
             let deeper = if self.schema.is_element(field) { "[]" } else { "" };
             let message = format!("{user} needs a list, and {}{deeper} is not one", self.schema.path(field));
@@ -42,6 +48,9 @@ impl<'a> Binder<'a> {
     /// The output that `path` names in `clause`, unless it names a field or nothing.
     pub fn alias(&self, path: &Path, clause: Clause) -> Option<&Expr> {
         let name = &path.undotted().filter(|_| matches!(clause, Clause::Select | Clause::AfterSelect))?.text;
+        if self.element_field(name) != Ok(None) {
+            return None;
+        }
         for spelling in Spelling::ALL {
             let alias = self.aliases.iter().find(|(known, _)| spelling.matches(known, name));
             let is_field = self.schema.named(&self.unqualified, name, spelling) != Ok(None);
@@ -58,30 +67,35 @@ impl<'a> Binder<'a> {
         if let Some(value) = self.alias(path, clause) {
             return Ok(value.clone());
         }
-        Expr::field(self.schema, self.field(path)?)
+        let place = self.place(path, clause)?;
+        let value = Expr::field(self.schema, place.field)?;
+        place.read(self.schema, value)
     }
 
     /// Whether the struct is there, if `expr` is the path of a struct or of a list of them.
     pub(super) fn presence(&self, expr: &syntax::Expr, clause: Clause) -> Option<Expr> {
         let path = expr.path().filter(|path| self.alias(path, clause).is_none())?;
-        let field = self.schema.innermost(self.field(path).ok()?);
-        (self.schema[field].kind == Kind::Struct).then(|| Expr::present(self.schema, field))
+        let place = self.place(path, clause).ok()?;
+        let field =
+            Some(self.schema.innermost(place.field)).filter(|&field| self.schema[field].kind == Kind::Struct)?;
+        place.read(self.schema, Expr::present(self.schema, field)).ok()
     }
 
     fn root(&self, roots: &[FieldId], name: &Name, holder: &str) -> Result<FieldId> {
         self.schema.pick(roots, &name.text, holder).map_err(|error| error.at(name.span))
     }
 
-    fn follow(&self, start: FieldId, steps: &[Step]) -> Result<FieldId> {
+    pub(super) fn follow(&self, start: FieldId, steps: &[Step]) -> Result<FieldId> {
         steps.iter().try_fold(start, |field, step| match step {
             Step::Name(name) => self.schema.member(field, &name.text).map_err(|error| error.at(name.span)),
             Step::Deeper if self.schema[field].repeats() => Ok(self.schema[field].children[0]),
             Step::Deeper => {
                 Err(Error::new(format!("[] goes into a list, and {} has no more", self.schema.path(field))))
             }
-            Step::Lookup(_) => {
-                Err(Error::new(format!("a lookup in {} is not supported here", self.schema.path(field))))
-            }
+            Step::Lookup(_) => Err(Error::new(format!(
+                "a lookup in {} gives one element, and a whole list is needed here",
+                self.schema.path(field)
+            ))),
         })
     }
 }

@@ -12,6 +12,7 @@ use super::{
 use crate::{Bitmap, Buffer, BufferMut, Flat, Values, Vector, moves, simd::dispatch};
 
 /// The distinct values of one key. NULL is number 0.
+#[derive(Clone)]
 pub(super) struct ColumnIds {
     flat: FlatIds,
     /// By the codes of the last dictionary seen.
@@ -66,6 +67,7 @@ impl ColumnIds {
     }
 }
 
+#[derive(Clone)]
 enum FlatIds {
     Narrow(NarrowIds),
     Wide(Table<Ints<i128>>),
@@ -83,6 +85,7 @@ impl FlatIds {
 }
 
 /// Keys of at most 64 bits. While they lie close together they are their own codes, and are not hashed.
+#[derive(Clone)]
 struct NarrowIds {
     lane: Lane,
     table: Table<Ints<i64>>,

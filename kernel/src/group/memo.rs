@@ -1,10 +1,22 @@
 //! Remembering the group of each small code, so that a key is hashed once and not once a slot.
 
-use crate::{Bitmap, Buffer, BufferMut, moves};
+use crate::{Bitmap, Buffer, BufferMut, moves, simd::dispatch};
 
-/// The group of each code that has been seen, and 0 for the others.
+/// The group of each code that has been seen, [`ABSENT`] if it has none, and 0 for the other codes.
 #[derive(Default)]
-pub(super) struct Memo(BufferMut<u32>);
+pub(super) struct Memo {
+    ids: BufferMut<u32>,
+    has_absent: bool,
+}
+
+const ABSENT: u32 = u32::MAX;
+
+/// A copy starts empty: each thread learns of its own codes, and what was absent may have been added since.
+impl Clone for Memo {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
 
 impl Memo {
     /// The most codes worth a direct table, other than a dictionary's: 4 MB, which the last cache still holds.
@@ -17,22 +29,29 @@ impl Memo {
         size: usize,
         resolve: impl FnOnce(&[u32]) -> Buffer<u32>,
     ) -> Buffer<u32> {
-        self.0.resize(size.max(self.0.len()), 0);
-        let memo = &mut *self.0;
-        let known = moves::gather(memo, codes);
-        let missed = Bitmap::test(&known, |id| id == 0);
-        if !missed.any() {
-            return known;
+        self.ids.resize(size.max(self.ids.len()), 0);
+        let mut ids = moves::gather(&self.ids, codes);
+        let missed = Bitmap::test(&ids, |id| id == 0);
+        if missed.any() {
+            self.learn(&moves::compress(codes, &missed), resolve);
+            ids = moves::gather(&self.ids, codes);
         }
-        let missed = moves::compress(codes, &missed);
-        let (mut new, mut count) = (BufferMut::with_len(missed.len()), 0);
-        for &code in missed.iter() {
+        if !self.has_absent {
+            return ids;
+        }
+        dispatch!(|simd| BufferMut::from_values(ids.iter().map(|&id| if id == ABSENT { 0 } else { id }))).freeze()
+    }
+
+    fn learn(&mut self, missed: &[u32], resolve: impl FnOnce(&[u32]) -> Buffer<u32>) {
+        let mut firsts = BufferMut::with_len(missed.len());
+        let (ids, new, mut count) = (&mut *self.ids, &mut *firsts, 0);
+        for &code in missed {
             new[count] = code;
-            count += usize::from(std::mem::replace(&mut memo[code as usize], u32::MAX) == 0);
+            count += usize::from(std::mem::replace(&mut ids[code as usize], ABSENT) == 0);
         }
         for (&code, &id) in new.iter().zip(resolve(&new[..count]).iter()) {
-            memo[code as usize] = id;
+            ids[code as usize] = if id == 0 { ABSENT } else { id };
+            self.has_absent |= id == 0;
         }
-        moves::gather(memo, codes)
     }
 }

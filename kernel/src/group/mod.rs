@@ -26,11 +26,31 @@ use table::{Ints, Table};
 /// assert_eq!(grouper.groups(), 0..3);
 /// assert_eq!(grouper.into_keys(), [Vector::from_iter([None, Some("b"), Some("a")])]);
 /// ```
+#[derive(Clone)]
 pub struct Grouper {
     first: ColumnIds,
     /// Each further key, and the pairs of its numbers with those of all the keys before it.
     rest: Vec<(ColumnIds, PairIds)>,
     has_null_group: bool,
+}
+
+/// Looks keys up among the groups that a [`Grouper`] had. Clones share its tables, so each thread can have its own.
+///
+/// ```
+/// use striate_kernel::{Grouper, Type, Vector};
+///
+/// let mut grouper = Grouper::new(&[Type::BIGINT]);
+/// grouper.group(&[Vector::new(vec![7, 8])]);
+/// assert_eq!(*grouper.finder().find(&[Vector::new(vec![8, 9])]), [2, 0]);
+/// ```
+#[derive(Clone)]
+pub struct Finder(Grouper);
+
+impl Finder {
+    /// The number of each slot's group, or 0 where there is none or a key is NULL.
+    pub fn find(&mut self, keys: &[Vector]) -> Buffer<u32> {
+        self.0.numbers(keys, Unknown::Ignore)
+    }
 }
 
 /// Whether keys that have no number get one.
@@ -59,17 +79,9 @@ impl Grouper {
         self.numbers(keys, Unknown::Insert)
     }
 
-    /// The number of each slot's group, or 0 where there is none or a key is NULL.
-    ///
-    /// ```
-    /// use striate_kernel::{Grouper, Type, Vector};
-    ///
-    /// let mut grouper = Grouper::new(&[Type::BIGINT]);
-    /// grouper.group(&[Vector::new(vec![7, 8])]);
-    /// assert_eq!(*grouper.find(&[Vector::new(vec![8, 9])]), [2, 0]);
-    /// ```
-    pub fn find(&mut self, keys: &[Vector]) -> Buffer<u32> {
-        self.numbers(keys, Unknown::Ignore)
+    /// A view of the groups so far, for looking keys up.
+    pub fn finder(&self) -> Finder {
+        Finder(self.clone())
     }
 
     fn numbers(&mut self, keys: &[Vector], unknown: Unknown) -> Buffer<u32> {
@@ -130,7 +142,7 @@ impl Grouper {
 }
 
 /// Numbers pairs of numbers.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct PairIds {
     table: Table<Ints<i64>>,
     /// By `left << shift | right`, while that stays small.

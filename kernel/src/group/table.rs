@@ -1,6 +1,9 @@
 //! The hash table behind every grouping.
 
-use std::hash::{BuildHasher, Hash};
+use std::{
+    hash::{BuildHasher, Hash},
+    sync::Arc,
+};
 
 use bytemuck::Pod;
 use foldhash::quality::RandomState;
@@ -9,7 +12,7 @@ use super::Unknown;
 use crate::{Buffer, BufferMut, Texts, TextsMut, View, simd::prefetch};
 
 /// The distinct keys, by their number. Place 0 holds a dummy.
-pub(super) trait Keys: Default {
+pub(super) trait Keys: Clone + Default {
     /// A batch of keys to look up.
     type Batch: ?Sized;
 
@@ -20,7 +23,8 @@ pub(super) trait Keys: Default {
     fn push(&mut self, batch: &Self::Batch, slot: usize);
 }
 
-pub(super) struct Ints<T>(pub(super) BufferMut<T>);
+#[derive(Clone)]
+pub(super) struct Ints<T: Pod>(pub(super) BufferMut<T>);
 
 impl<T: Pod> Default for Ints<T> {
     fn default() -> Self {
@@ -55,6 +59,7 @@ impl<T: Pod + Eq + Hash> Keys for Ints<T> {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct OwnedTexts(pub(super) TextsMut);
 
 impl Default for OwnedTexts {
@@ -109,13 +114,14 @@ struct Bucket {
 /// Linear probing over hashes and numbers, with the keys apart.
 ///
 /// A bucket's place is the top bits of its hash, so growing reads and writes in order and touches no key.
-pub(super) struct Table<K> {
+#[derive(Clone)]
+struct Buckets<K> {
     buckets: BufferMut<Bucket>,
     keys: K,
     state: RandomState,
 }
 
-impl<K: Keys> Default for Table<K> {
+impl<K: Keys> Default for Buckets<K> {
     fn default() -> Self {
         Self {
             buckets: BufferMut::filled(bytemuck::Zeroable::zeroed(), 256),
@@ -140,36 +146,45 @@ fn probe(buckets: &[Bucket], hash: u32, wanted: impl Fn(Bucket) -> bool) -> usiz
     place
 }
 
-impl<K: Keys> Table<K> {
-    /// Slots between asking for a bucket and asking for its key, and again before comparing.
-    const LOOK_AHEAD: usize = 16;
-    /// Up to this many buckets, the table stays in the second-level cache and prefetching only costs.
-    const CACHED: usize = 1 << 15;
+/// Numbers keys. Clones share the buckets until one of them inserts.
+#[derive(Clone, Default)]
+pub(super) struct Table<K: Keys>(Arc<Buckets<K>>);
 
+impl<K: Keys> Table<K> {
     /// One more than the last number given.
     pub(super) fn end(&self) -> usize {
-        self.keys.end()
+        self.0.keys.end()
     }
 
     pub(super) fn into_keys(self) -> K {
-        self.keys
+        Arc::unwrap_or_clone(self.0).keys
     }
 
     pub(super) fn numbers(&mut self, batch: &K::Batch, unknown: Unknown) -> Buffer<u32> {
-        let mut results = K::hashes(batch, &self.state);
         // Each hash is overwritten by its number.
-        let (hashes, mut buckets) = (&mut *results, &mut *self.buckets);
+        let mut hashes = K::hashes(batch, &self.0.state);
+        match unknown {
+            Unknown::Insert => Arc::make_mut(&mut self.0).insert(batch, &mut hashes),
+            Unknown::Ignore => self.0.find(batch, &mut hashes),
+        }
+        hashes.freeze()
+    }
+}
+
+impl<K: Keys> Buckets<K> {
+    fn find(&self, batch: &K::Batch, hashes: &mut [u32]) {
+        let buckets = &*self.buckets;
         for slot in 0..hashes.len() {
-            if buckets.len() > Self::CACHED
-                && let Some(&far) = hashes.get(slot + 2 * Self::LOOK_AHEAD)
-            {
-                prefetch(buckets, home(far, buckets.len()));
-                self.keys.prefetch(buckets[home(hashes[slot + Self::LOOK_AHEAD], buckets.len())].id);
-            }
-            let hash = hashes[slot];
-            let place = probe(buckets, hash, |bucket| bucket.hash == hash && self.keys.equals(bucket.id, batch, slot));
+            hashes[slot] = buckets[search(buckets, &self.keys, batch, hashes, slot)].id;
+        }
+    }
+
+    fn insert(&mut self, batch: &K::Batch, hashes: &mut [u32]) {
+        let mut buckets = &mut *self.buckets;
+        for slot in 0..hashes.len() {
+            let (hash, place) = (hashes[slot], search(buckets, &self.keys, batch, hashes, slot));
             hashes[slot] = buckets[place].id;
-            if hashes[slot] == 0 && unknown == Unknown::Insert {
+            if hashes[slot] == 0 {
                 hashes[slot] = u32::try_from(self.keys.end()).expect("under 2^32 groups");
                 buckets[place] = Bucket { hash, id: hashes[slot] };
                 self.keys.push(batch, slot);
@@ -179,8 +194,24 @@ impl<K: Keys> Table<K> {
                 }
             }
         }
-        results.freeze()
     }
+}
+
+/// The bucket that holds the key at `slot`, or else the free one where it would go.
+#[inline(always)]
+fn search<K: Keys>(buckets: &[Bucket], keys: &K, batch: &K::Batch, hashes: &[u32], slot: usize) -> usize {
+    /// Slots between asking for a bucket and asking for its key, and again before comparing.
+    const LOOK_AHEAD: usize = 16;
+    /// Up to this many buckets, the table stays in the second-level cache and prefetching only costs.
+    const CACHED: usize = 1 << 15;
+
+    if buckets.len() > CACHED
+        && let Some(&far) = hashes.get(slot + 2 * LOOK_AHEAD)
+    {
+        prefetch(buckets, home(far, buckets.len()));
+        keys.prefetch(buckets[home(hashes[slot + LOOK_AHEAD], buckets.len())].id);
+    }
+    probe(buckets, hashes[slot], |bucket| bucket.hash == hashes[slot] && keys.equals(bucket.id, batch, slot))
 }
 
 #[cold]

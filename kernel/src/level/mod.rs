@@ -4,10 +4,12 @@ mod hybrid;
 mod leaf;
 mod levels;
 mod nesting;
+mod reach;
 mod unpack;
 
 pub use hybrid::Hybrid;
 pub use leaf::LeafScopes;
 pub use levels::Levels;
 pub use nesting::Nesting;
+pub use reach::locate;
 pub use unpack::unpack;

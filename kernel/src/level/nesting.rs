@@ -29,11 +29,8 @@ impl Nesting {
 
     /// Lists of these lengths.
     pub fn from_lengths(lengths: impl IntoIterator<Item = usize>) -> Self {
-        let ends = lengths.into_iter().scan(0, |end, length| {
-            *end += u32::try_from(length).expect("a batch has under 2^32 elements");
-            Some(*end)
-        });
-        Self::from_offsets(&[0].into_iter().chain(ends).collect::<Buffer<u32>>())
+        let count = |length| u32::try_from(length).expect("a batch has under 2^32 elements");
+        Self::from_counts(&lengths.into_iter().map(count).collect::<Buffer<u32>>())
     }
 
     /// Lists that lie between ascending `offsets`, one more than there are lists. The first need not be zero.
@@ -131,13 +128,7 @@ impl Nesting {
 
     /// Where each list begins, and where the last one ends: Arrow's offsets.
     pub fn offsets(&self) -> Buffer<u32> {
-        let (mut offsets, mut end) = (BufferMut::with_len(self.parents() + 1), 0);
-        offsets[0] = 0;
-        for (offset, length) in offsets[1..].iter_mut().zip(self.lengths().iter()) {
-            end += length;
-            *offset = end;
-        }
-        offsets.freeze()
+        super::reach::offsets(&self.lengths())
     }
 
     /// Each element's parent.
@@ -146,6 +137,9 @@ impl Nesting {
     /// assert_eq!(*striate_kernel::Nesting::from_lengths([2, 0, 1]).parent_indices(), [0, 0, 2]);
     /// ```
     pub fn parent_indices(&self) -> Buffer<u32> {
+        if self.starts.all() {
+            return self.filled.indices();
+        }
         let lists = self.starts.ranks();
         if self.filled.all() { lists } else { moves::gather(&self.filled.indices(), &lists) }
     }
@@ -284,15 +278,9 @@ impl Nesting {
     /// assert_eq!((lists, &*elements), (Nesting::from_lengths([1, 2]), &[2, 0, 1][..]));
     /// ```
     pub fn gather(&self, indices: &[u32]) -> (Self, Buffer<u32>) {
-        let offsets = self.offsets();
-        let lists = Self::from_lengths(moves::gather(&self.lengths(), indices).iter().map(|&length| length as usize));
-        let begins = moves::gather(&offsets, indices);
-        let shifts =
-            BufferMut::from_values(begins.iter().zip(lists.offsets().iter()).map(|(from, to)| from.wrapping_sub(*to)));
-        let shifts = moves::gather(&shifts, &lists.parent_indices());
-        let elements =
-            BufferMut::from_values(shifts.iter().enumerate().map(|(to, shift)| shift.wrapping_add(to as u32)));
-        (lists, elements.freeze())
+        let lists = Self::from_counts(&moves::gather(&self.lengths(), indices));
+        let elements = lists.indices_from(&moves::gather(&self.begins(), indices));
+        (lists, elements)
     }
 
     /// The lists of a range of the parents, and the range of their elements.

@@ -80,6 +80,9 @@ impl<'a> Compiler<'a> {
             Node::Call(function, args) => {
                 Operation::Call(Call::new(*function, &Vec::from_iter(args.iter().map(|arg| arg.ty)), expr.ty))
             }
+            Node::Lookup(_) | Node::In(..) => {
+                return Err(Error::Value("a lookup or a subquery needs the query planner".into()));
+            }
             Node::Logic(logic, _) => Operation::Logic(*logic),
             Node::Aggregate(aggregate) if aggregate.within.is_none() => {
                 return Err(Error::Value(format!(

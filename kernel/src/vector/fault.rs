@@ -69,6 +69,11 @@ impl Vector {
         self.faults.iter().map(|fault| fault.origins.non_null()).reduce(|all, more| &all | &more)
     }
 
+    /// Which slots of a boolean vector are TRUE, or failed and so might have been.
+    pub fn possible_truths(&self) -> Bitmap {
+        self.faulty().into_iter().fold(self.truths(), |truths, faulty| &truths | &faulty)
+    }
+
     /// Consumes every slot: fails if any of them did.
     pub fn check(&self) -> Result<()> {
         let Some(fault) = self.faults.first() else { return Ok(()) };

@@ -150,7 +150,7 @@ impl fmt::Debug for Texts {
 }
 
 /// Texts that grow at their end, with their own copy of the bytes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TextsMut {
     views: BufferMut<View>,
     buffers: Vec<BufferMut<u8>>,

@@ -50,6 +50,19 @@ impl Branch {
         Self { name: name.into(), kind: Kind::Leaf(ty), nullable: true, column, children: Vec::new() }
     }
 
+    /// Makes a struct never null, so that it can take a field that has a value everywhere. Its others stay NULL there.
+    pub fn fill(&mut self) {
+        if self.column.present.take().is_some() {
+            self.children.iter_mut().for_each(|child| child.nullable = true);
+        }
+    }
+
+    /// Notes that its values no longer stand where the input's did.
+    pub fn forget_origin(&mut self) {
+        self.column.origin = None;
+        self.children.iter_mut().for_each(Self::forget_origin);
+    }
+
     /// Moves its column and those beneath it to `columns`, in the order of their ids.
     fn split(self, columns: &mut Vec<Column>) -> FieldTree {
         columns.push(self.column);
@@ -73,11 +86,16 @@ pub struct Fields {
 impl Fields {
     /// The fields of a pipeline's input.
     pub fn read(steps: &mut Steps, schema: Arc<Schema>) -> Self {
+        Self::read_with(schema, steps.add(Step::Records), |want| steps.add(Step::Read(want)))
+    }
+
+    /// The fields of `schema`, where `read` makes the step for each of their parts.
+    pub fn read_with(schema: Arc<Schema>, records: StepId, mut read: impl FnMut(Want) -> StepId) -> Self {
         let column = |id: FieldId| {
             let is_leaf = matches!(schema[id].kind, Kind::Leaf(_) | Kind::Unsupported(_));
             let mut holders = schema.ancestry(id).take_while(|&holder| schema[holder].scope == schema[id].scope);
             let can_be_null = holders.any(|holder| schema[holder].nullable);
-            let mut read = |wanted: bool, want: Want| wanted.then(|| steps.add(Step::Read(want)));
+            let mut read = |wanted: bool, want: Want| wanted.then(|| read(want));
             Column {
                 values: read(is_leaf, Want::Values(id)),
                 present: read(is_leaf || can_be_null, Want::Present(id)),
@@ -86,7 +104,7 @@ impl Fields {
                 out_of_step_with: None,
             }
         };
-        Self { columns: schema.ids().map(column).collect(), records: steps.add(Step::Records), schema }
+        Self { columns: schema.ids().map(column).collect(), records, schema }
     }
 
     /// A table of these fields, with a record for each slot of `records`.
@@ -94,6 +112,18 @@ impl Fields {
         let mut columns = Vec::new();
         let schema = Schema::new(roots.into_iter().map(|root| root.split(&mut columns)).collect());
         Self { schema: Arc::new(schema), columns, records }
+    }
+
+    /// Marks the lists that are out of step in `source`, whose records these are.
+    pub fn copy_marks(&mut self, source: &Self) {
+        for (column, source) in self.columns.iter_mut().zip(&source.columns) {
+            column.out_of_step_with.clone_from(&source.out_of_step_with);
+        }
+    }
+
+    /// The record's own fields, with everything beneath them.
+    pub fn roots(&self) -> Vec<Branch> {
+        self.schema.roots().iter().map(|&root| self.branch(root)).collect()
     }
 
     /// `field` with nothing beneath it.

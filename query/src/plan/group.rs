@@ -69,7 +69,9 @@ fn ignores_repeats(aggregate: &Aggregate) -> bool {
 fn as_column(expr: &Expr, columns: &mut Vec<Expr>, input: &Schema) -> Result<Option<Expr>> {
     let known = columns.iter().position(|column| column == expr);
     let place = match (known, &expr.node) {
-        (_, Node::Literal(_)) | (None, Node::Parameter(_) | Node::Call(..) | Node::Logic(..)) => return Ok(None),
+        (_, Node::Literal(_)) | (None, Node::Parameter(_) | Node::Call(..) | Node::Logic(..) | Node::In(..)) => {
+            return Ok(None);
+        }
         (Some(place), _) => place,
         (None, Node::Aggregate(aggregate)) if aggregate.within.is_none() => {
             columns.push(expr.clone());

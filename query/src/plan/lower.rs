@@ -5,7 +5,7 @@ use striate_expr::{
 };
 use striate_kernel::{Aggregator, Reduction};
 
-use super::{Fields, Relation, Step, StepId, Steps, simplify::simplify};
+use super::{Relation, Step, StepId, Steps, simplify::simplify};
 
 impl Relation {
     /// The values of `expr` for each occurrence of `scope`, which is its own or lies beneath it.
@@ -40,7 +40,7 @@ impl Relation {
     }
 
     pub(super) fn constant(&mut self, value: Value, ty: Type, like: StepId) -> StepId {
-        self.add(Step::Constant { value, lane: ty.lane(), like })
+        self.add(Step::Constant { value, ty, like })
     }
 
     fn node(&mut self, expr: &Expr, needed: Option<StepId>) -> Result<StepId> {
@@ -53,9 +53,19 @@ impl Relation {
             Node::Parameter(number) => return Err(Error::new(format!("parameter {number} has no value"))),
             Node::Field(leaf) => self.fields[*leaf].values.expect("a leaf has values"),
             Node::Present(field) => self.present(*field),
-            Node::Cardinality(list) => self.unpruned(scope, |steps, fields| cardinality(steps, fields, *list)),
+            Node::Cardinality(list) => {
+                let lengths = self.before_pruning(|whole| whole.cardinality(*list));
+                self.after_pruning(lengths, scope)
+            }
             Node::Position(list) => {
-                self.unpruned(scope, |steps, fields| steps.add(Step::Positions(fields.lists(*list))))
+                let places = self.before_pruning(|whole| whole.add(Step::Positions(whole.fields.lists(*list))));
+                self.after_pruning(places, scope)
+            }
+            Node::Lookup(lookup) => self.lookup(lookup, scope)?,
+            Node::In(subquery, args) => {
+                let (value, side) = (self.operands(args, scope, needed)?[0], self.subqueries[*subquery].clone());
+                let table = self.add(Step::Build(side));
+                self.add(Step::Contains { table, value })
             }
             Node::Call(function, args) => {
                 let steps = self.operands(args, scope, needed)?;
@@ -73,12 +83,9 @@ impl Relation {
         self.fields[field].present.unwrap_or_else(|| self.constant(true.into(), Type::Bool, everywhere))
     }
 
-    /// A value of `scope` that is worked out before WHERE.
-    fn unpruned(&mut self, scope: Scope, value: impl FnOnce(&mut Steps, &Fields) -> StepId) -> StepId {
-        let steps = &mut self.pipeline.steps;
-        let Some(unpruned) = &self.unpruned else { return value(steps, &self.fields) };
-        let value = value(steps, &unpruned.fields);
-        steps.add(Step::Filter { value, kept: unpruned.kept[&scope] })
+    fn cardinality(&mut self, list: FieldId) -> StepId {
+        let lengths = self.add(Step::Lengths(self.fields.lists(list)));
+        self.fields[list].present.map_or(lengths, |present| self.pipeline.steps.only_if(present, lengths, Type::BIGINT))
     }
 
     /// Tells each operand where the ones before it have left it needed, which spares a costly function the rest.
@@ -161,9 +168,4 @@ pub(super) fn is_costly(function: Function) -> bool {
 fn is_not_true(steps: &mut Steps, condition: StepId) -> StepId {
     let is_true = steps.is_true(condition);
     steps.not(is_true)
-}
-
-fn cardinality(steps: &mut Steps, fields: &Fields, list: FieldId) -> StepId {
-    let lengths = steps.add(Step::Lengths(fields.lists(list)));
-    fields[list].present.map_or(lengths, |present| steps.only_if(present, lengths, Type::BIGINT))
 }

@@ -37,11 +37,9 @@ impl Relation {
         if keys.is_empty() && window == Window::default() {
             return Ok(relation);
         }
-        let (schema, marks) = (relation.schema().clone(), relation.fields.columns.clone());
-        let mut ordered = relation.through(schema, |relation| Stage::Order { relation, keys, window });
-        for (column, before) in ordered.fields.columns.iter_mut().zip(marks) {
-            column.out_of_step_with = before.out_of_step_with;
-        }
+        let before = relation.fields.clone();
+        let mut ordered = relation.through(before.schema.clone(), |relation| Stage::Order { relation, keys, window });
+        ordered.fields.copy_marks(&before);
         Ok(ordered)
     }
 }

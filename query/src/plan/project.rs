@@ -11,6 +11,8 @@ pub enum Output {
     Field { field: FieldId, named: bool },
     /// A struct or a list under a new name.
     Renamed { field: FieldId, name: String },
+    /// The struct or list `field` inside the element that the lookup `found` gives, placed as a value is.
+    Found { found: Expr, field: FieldId, name: String },
     /// A value, as a field of its scope's element.
     Value { expr: Expr, name: String },
 }
@@ -40,8 +42,8 @@ impl Relation {
             let placement = self.placement(output)?;
             record.place(&self.fields, placement)?;
         }
-        let fields = Fields::from_branches(record.into_children(), self.fields.records);
-        Ok(Self { fields, unpruned: None, ..self })
+        let records = self.fields.records;
+        Ok(self.with_fields(record.into_children(), records))
     }
 
     fn placement(&mut self, output: &Output) -> Result<Placement> {
@@ -63,6 +65,11 @@ impl Relation {
                 } else {
                     self.in_scope(Branch { nullable: true, ..branch }, schema[field].scope)
                 }
+            }
+            Output::Found { found, field, name } => {
+                self.check_in_step(found, true)?;
+                let branch = Branch { name: name.clone(), ..self.lookup_branch(found, *field)? };
+                self.in_scope(branch, found.scope)
             }
             Output::Value { expr, name } => {
                 self.check_in_step(expr, true)?;
@@ -143,8 +150,8 @@ impl Outline {
     fn into_children(self) -> Vec<Branch> {
         let branch = |Entry { mut branch, inside, is_filled, .. }| {
             branch.children = inside.into_children();
-            if is_filled && branch.column.present.take().is_some() {
-                branch.children.iter_mut().for_each(|child| child.nullable = true);
+            if is_filled {
+                branch.fill();
             }
             branch
         };

@@ -7,7 +7,7 @@ use std::{
     convert::Infallible,
 };
 
-use striate_expr::{AggregateFunction, Expr, FieldId, Logic, Node, Result, Scope, Type, Value};
+use striate_expr::{AggregateFunction, Expr, FieldId, Logic, Node, Result, Schema, Scope, Type, Value};
 use striate_kernel::{Aggregator, Reduction};
 
 use super::{
@@ -46,7 +46,8 @@ impl Relation {
             let all = self.pipeline.steps.all(before.into_iter().chain([holds])).unwrap_or(holds);
             tests.own.insert(part.scope, all);
             if schema.lists(part.scope).all(|list| stand_ins[&list].is_none()) {
-                self.require(part, all);
+                self.gate(all);
+                self.pipeline.conditions.extend(self.on_input(part));
             }
         }
         for (&list, stand_in) in stand_ins.iter().rev() {
@@ -54,7 +55,7 @@ impl Relation {
             tests.lists.insert(list, test);
         }
         self.keep(&tests);
-        if let Some(Unpruned { fields, kept }) = &self.unpruned
+        if let Some(Unpruned { fields, kept, .. }) = &self.unpruned
             && filtered.is_empty()
             && self.pipeline.conditions.len() == earlier + parts.len()
         {
@@ -64,39 +65,35 @@ impl Relation {
         Ok(self)
     }
 
-    /// Notes that nothing comes of a record in which no occurrence meets `part`, nor of a batch in which none meets `all`.
-    fn require(&mut self, part: &Expr, all: StepId) {
-        let gate = self.add(Step::MaySelect(all));
+    /// Keeps the records for which `condition` is TRUE.
+    pub(super) fn keep_records(mut self, condition: StepId) -> Self {
+        self.keep(&Tests { own: [(Scope::Record, condition)].into(), ..Tests::default() });
+        self
+    }
+
+    /// Notes that nothing comes of a batch in which no slot meets `condition`.
+    pub(super) fn gate(&mut self, condition: StepId) {
+        let gate = self.add(Step::MaySelect(condition));
         self.pipeline.gates.push(gate);
-        let Input::Table(table) = &self.pipeline.input else { return };
-        let on_input = part.clone().rewrite(&mut |expr| match expr.node {
+    }
+
+    /// `expr` on the fields of the files that the pipeline scans, if it reads those as they are.
+    pub(super) fn on_input(&self, expr: &Expr) -> Option<Expr> {
+        let Input::Table(table) = &self.pipeline.input else { return None };
+        let on_input = expr.clone().rewrite(&mut |expr| match expr.node {
             Node::Field(leaf) => {
                 Expr::field(table.schema(), self.fields[leaf].origin.ok_or(())?).map(Some).map_err(drop)
             }
             Node::Literal(_) | Node::Call(..) | Node::Logic(..) | Node::Aggregate(_) => Ok(None),
             _ => Err(()),
         });
-        self.pipeline.conditions.extend(on_input.map(simplify));
+        on_input.ok().filter(|expr| expr.check_scopes(table.schema()).is_ok()).map(simplify)
     }
 
     /// The parts that an empty `list` must pass as one element of NULLs, unless it never can.
     fn stand_in(&self, list: FieldId, parts: &[Expr]) -> Option<Vec<Expr>> {
-        let inside = |expr: &Expr| self.schema().encloses(Scope::List(list), expr.scope);
-        let mut absent = |expr: &Expr| {
-            let value = match &expr.node {
-                Node::Call(..) | Node::Logic(..) => return Ok::<_, Infallible>(None),
-                _ if !inside(expr) => return Ok(Some(expr.clone())),
-                Node::Present(_) => false.into(),
-                Node::Aggregate(aggregate) => of_no_values(aggregate.function),
-                _ => Value::Null,
-            };
-            Ok(Some(Expr::literal(value, expr.ty)))
-        };
-        let tests = parts.iter().filter(|part| inside(part)).map(|part| {
-            let Ok(test) = part.clone().rewrite(&mut absent);
-            Some(simplify(test)).filter(|test| !never_holds(test))
-        });
-        tests.collect()
+        let tests = parts.iter().filter(|part| self.schema().encloses(Scope::List(list), part.scope));
+        tests.map(|part| Some(simplify(without(list, part, self.schema()))).filter(|test| !never_holds(test))).collect()
     }
 
     /// For each parent of `list`, whether it keeps an element or its stand-in passes.
@@ -151,14 +148,37 @@ impl Relation {
         let (fields, steps) = (self.fields.clone(), &mut self.pipeline.steps);
         for (id, column) in schema.ids().zip(&mut self.fields.columns) {
             let parents = kept[&schema[id].scope];
-            column.map_vectors(|value| steps.add(Step::Filter { value, kept: parents }));
-            column.lists = column
-                .lists
-                .map(|lists| steps.add(Step::FilterLists { lists, elements: kept[&Scope::List(id)], parents }));
+            column.map_vectors(|value| steps.filter(value, parents));
+            column.lists = column.lists.map(|lists| {
+                steps.add(Step::FilterLists { lists, elements: kept[&Scope::List(id)], parents: Some(parents) })
+            });
         }
         self.fields.records = kept[&Scope::Record];
-        self.unpruned = Some(Unpruned { fields, kept });
+        self.unpruned = Some(Unpruned { fields, kept, filtered: tests.lists.keys().copied().collect() });
     }
+}
+
+/// `expr` where `list` is one element of NULLs.
+fn without(list: FieldId, expr: &Expr, schema: &Schema) -> Expr {
+    let inside = |scope| schema.encloses(Scope::List(list), scope);
+    let operands = || {
+        let Ok(expr) = expr.clone().map_children(|operand| Ok::<_, Infallible>(without(list, &operand, schema)));
+        expr
+    };
+    let value = match &expr.node {
+        _ if !inside(expr.scope) => return expr.clone(),
+        Node::Call(..) | Node::Logic(..) | Node::In(..) => return operands(),
+        // Only its index is in the list.
+        Node::Lookup(lookup) if !inside(schema[lookup.picks[0].0].scope) => {
+            let Node::Lookup(lookup) = operands().node else { unreachable!("it is still a lookup") };
+            return lookup.check(schema).expect("shallower indices still pair up");
+        }
+        Node::Lookup(lookup) if matches!(lookup.value.node, Node::Present(_)) => false.into(),
+        Node::Present(_) => false.into(),
+        Node::Aggregate(aggregate) => of_no_values(aggregate.function),
+        _ => Value::Null,
+    };
+    Expr::literal(value, expr.ty)
 }
 
 /// Orders the parts so that cheap ones, and those likely to remove most, spare the others.

@@ -6,12 +6,14 @@ use striate_expr::{Expr, Schema, Type, Value};
 use striate_kernel::{Aggregator, Order, fused::Kernel};
 
 use super::{Relation, StepId, Steps, Window};
-use crate::{TableFunction, source::Table};
+use crate::{KeyValueSource, TableFunction, source::Table};
 
 /// Steps that run on each batch of one input.
 #[derive(Clone)]
 pub struct Pipeline {
     pub input: Input,
+    /// The input's fields.
+    pub schema: Arc<Schema>,
     pub steps: Steps,
     /// Selections that run first, in order. If one is empty, the batch gives nothing and is left unread.
     pub gates: Vec<StepId>,
@@ -24,9 +26,10 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: Input, schema: Arc<Schema>) -> Self {
         Self {
             input,
+            schema,
             steps: Steps::default(),
             gates: Vec::new(),
             conditions: Vec::new(),
@@ -43,6 +46,15 @@ pub enum Input {
     Table(Arc<Table>),
     /// An earlier pipeline.
     Stage(Arc<Stage>),
+    /// The caller's records, which only a join can read.
+    KeyValue(Arc<dyn KeyValueSource>),
+}
+
+impl Input {
+    /// The number of parts that can be read side by side.
+    pub fn tablets(&self) -> usize {
+        if let Self::Table(table) = self { table.tablets() } else { 1 }
+    }
 }
 
 /// What turns the batches of some pipelines into the input of another.
@@ -53,6 +65,8 @@ pub enum Stage {
     Group { pipeline: Pipeline, keys: Vec<(StepId, Type)>, measures: Vec<Measure>, schema: Arc<Schema> },
     /// A window of the records, in the order of the keys and then as they came.
     Order { relation: Relation, keys: Vec<(StepId, Order)>, window: Window },
+    /// The records of each in turn.
+    Union(Vec<Relation>),
     /// What an embedder's function makes of the records.
     Function { relation: Relation, function: Arc<dyn TableFunction>, args: Vec<Value>, schema: Arc<Schema> },
 }

@@ -2,9 +2,11 @@
 
 use std::{collections::HashMap, ops::Index};
 
-use striate_expr::{Function, Lane, Logic, Type, Value};
+use striate_expr::{Function, Logic, Type, Value};
 use striate_kernel::{Aggregator, fused::Site};
 use striate_scan::Want;
+
+use super::{BuildSide, Shared};
 
 /// A step's place among its pipeline's [`Steps`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +22,7 @@ pub enum Step {
     /// A vector with as many slots as `like` has values, elements or selected slots.
     Constant {
         value: Value,
-        lane: Lane,
+        ty: Type,
         like: StepId,
     },
     /// A function. Slots outside the selection `needed` may get any value.
@@ -73,7 +75,78 @@ pub enum Step {
     FilterLists {
         lists: StepId,
         elements: StepId,
-        parents: StepId,
+        parents: Option<StepId>,
+    },
+    /// The index of each element's parent.
+    Parents(StepId),
+    /// The index of each list's first element.
+    Begins(StepId),
+    /// The slots of a vector at some indices.
+    Take {
+        value: StepId,
+        indices: StepId,
+    },
+    /// A vector's slots moved apart to where `real` is TRUE, with NULL between.
+    Expand {
+        value: StepId,
+        real: StepId,
+    },
+    /// New lists of these lengths, whose elements will be taken from those of `like`.
+    Lists {
+        lengths: StepId,
+        like: StepId,
+    },
+    /// For each element of new lists, its index among the old, given where each list begins there.
+    Elements {
+        lists: StepId,
+        begins: StepId,
+    },
+    /// The same lists, with an element in each that was empty.
+    Padded(StepId),
+    /// The index of each list's first or last element for which a condition is TRUE.
+    Find {
+        lists: StepId,
+        condition: StepId,
+        last: bool,
+    },
+    /// The index of the element at some place in each list.
+    Locate {
+        begins: StepId,
+        lengths: StepId,
+        places: StepId,
+        from_end: bool,
+    },
+    /// Lists that must be alike, with their names. Those of which no [`Step::Member`] is read do not count.
+    Zip(Vec<(StepId, String)>),
+    /// `value` as it is, noting that it reads one of a ZIP's lists.
+    Member {
+        zipped: StepId,
+        member: usize,
+        value: StepId,
+    },
+    /// A join's table, which is filled before the first batch.
+    Build(Shared<BuildSide>),
+    /// A join's table for just these keys, from a key-value source.
+    Fetch {
+        side: Shared<BuildSide>,
+        keys: Vec<StepId>,
+    },
+    /// The index of each key among the table's.
+    Probe {
+        table: StepId,
+        keys: Vec<StepId>,
+    },
+    /// Whether each value is one of the table's keys.
+    Contains {
+        table: StepId,
+        value: StepId,
+    },
+    /// The table's list of records for each of its keys.
+    Matches(StepId),
+    /// Something from the table's records.
+    Side {
+        table: StepId,
+        want: Want,
     },
 }
 
@@ -81,21 +154,38 @@ impl Step {
     /// The steps that must run first, in the best order.
     pub fn inputs(&self) -> Vec<StepId> {
         match *self {
-            Self::Records | Self::Read(_) => Vec::new(),
+            Self::Records | Self::Read(_) | Self::Build(_) => Vec::new(),
             Self::Constant { like: input, .. }
             | Self::Singletons(input)
+            | Self::Parents(input)
+            | Self::Begins(input)
+            | Self::Padded(input)
+            | Self::Matches(input)
+            | Self::Side { table: input, .. }
             | Self::Filled(input)
             | Self::Lengths(input)
             | Self::Positions(input)
             | Self::Select(input)
             | Self::MaySelect(input) => vec![input],
             Self::Call { ref args, needed, .. } => needed.into_iter().chain(args.iter().map(|arg| arg.0)).collect(),
-            Self::Logic(_, ref args) | Self::Fused { ref args, .. } => args.clone(),
+            Self::Logic(_, ref args) | Self::Fused { ref args, .. } | Self::Fetch { keys: ref args, .. } => {
+                args.clone()
+            }
             Self::Within { lists, ref args, .. } => args.iter().copied().chain([lists]).collect(),
             Self::Repeat { lists, value } => vec![value, lists],
             Self::Then { outer, inner } => vec![inner, outer],
             Self::Filter { value, kept } => vec![kept, value],
-            Self::FilterLists { lists, elements, parents } => vec![parents, elements, lists],
+            Self::FilterLists { lists, elements, parents } => parents.into_iter().chain([elements, lists]).collect(),
+            Self::Take { value, indices } => vec![value, indices],
+            Self::Expand { value, real } => vec![value, real],
+            Self::Lists { lengths, like } => vec![lengths, like],
+            Self::Elements { lists, begins } => vec![begins, lists],
+            Self::Find { lists, condition, .. } => vec![condition, lists],
+            Self::Locate { begins, lengths, places, .. } => vec![begins, lengths, places],
+            Self::Zip(ref lists) => lists.iter().map(|list| list.0).collect(),
+            Self::Member { zipped, value, .. } => vec![value, zipped],
+            Self::Probe { table, ref keys } => [table].iter().chain(keys).copied().collect(),
+            Self::Contains { table, value } => vec![table, value],
         }
     }
 }
@@ -142,7 +232,7 @@ impl Steps {
 
     /// `value` where `condition` is TRUE, and NULL elsewhere.
     pub fn only_if(&mut self, condition: StepId, value: StepId, ty: Type) -> StepId {
-        let null = self.add(Step::Constant { value: Value::Null, lane: ty.lane(), like: condition });
+        let null = self.add(Step::Constant { value: Value::Null, ty, like: condition });
         self.add(Step::Logic(Logic::If, vec![condition, value, null]))
     }
 }

@@ -5,11 +5,7 @@ use std::{iter, ops::Range, sync::Arc};
 use striate_expr::{Schema, Type};
 use striate_kernel::{Accumulator, Batch, Buffer, Column, Grouper, Groups, Vector};
 
-use super::{
-    Driver, footer,
-    machine::{Machine, Registers},
-    program::Program,
-};
+use super::{Driver, footer, machine::Machine, program::Program, registers::Registers};
 use crate::{
     Result,
     plan::{Measure, Pipeline, StepId},
@@ -23,10 +19,8 @@ pub fn run(
     schema: &Arc<Schema>,
     driver: &Driver,
 ) -> Result<Batch> {
+    let program = Program::new(pipeline, &inputs(keys, measures), driver.options()).prepare(driver)?;
     let (keys, key_types): (Vec<_>, Vec<_>) = keys.iter().copied().unzip();
-    let inputs = measures.iter().flat_map(|measure| measure.args.iter().copied().chain(measure.lists));
-    let program =
-        Arc::new(Program::new(pipeline, &keys.iter().copied().chain(inputs).collect::<Vec<_>>(), driver.options()));
     let grouping = Arc::new(Grouping { keys, key_types, measures: measures.to_vec() });
 
     // A float sum depends on where its partial states are cut, so those are cut at every tablet.
@@ -47,6 +41,12 @@ pub fn run(
     let mut total = if answered.contains(&true) { known } else { partials.next().unwrap_or(Ok(known))? };
     partials.try_for_each(|partial| total.merge(partial?))?;
     Ok(total.finish(schema))
+}
+
+/// The steps that a grouping reads.
+pub fn inputs(keys: &[(StepId, Type)], measures: &[Measure]) -> Vec<StepId> {
+    let args = measures.iter().flat_map(|measure| measure.args.iter().copied().chain(measure.lists));
+    keys.iter().map(|key| key.0).chain(args).collect()
 }
 
 struct Grouping {

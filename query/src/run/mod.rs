@@ -1,14 +1,19 @@
 //! Running a plan.
 
 mod driver;
+mod execute;
+mod explain;
 mod footer;
 mod function;
 mod group;
+mod join;
 mod machine;
 mod order;
+mod pieces;
 mod program;
 mod reader;
 mod records;
+mod registers;
 
 use std::{iter, sync::Arc};
 
@@ -16,6 +21,7 @@ use striate_kernel::Batch;
 use striate_scan::Want;
 
 pub use driver::Driver;
+pub use explain::explain;
 pub use records::records;
 
 use crate::{Result, plan::Stage};
@@ -32,6 +38,10 @@ fn run_stage(stage: &Arc<Stage>, wants: &[Want], driver: &Driver) -> Stream {
             Ok(in_pieces(group::run(pipeline, keys, measures, schema, &driver)?, &driver))
         }
         Stage::Order { relation, keys, window } => order::run(relation, keys, *window, &wants, &driver),
+        Stage::Union(parts) => {
+            let parts: Vec<_> = parts.iter().map(|part| records(part, &wants, &driver)).collect();
+            Ok(Box::new(parts.into_iter().flatten()))
+        }
         Stage::Function { relation, function, args, schema } => {
             Ok(function::run(relation, &**function, args, schema, &driver))
         }

@@ -5,7 +5,10 @@ use std::iter;
 use striate_kernel::{Batch, Order, Vector, top_k};
 use striate_scan::Want;
 
-use super::{Driver, Stream, in_pieces, records, records::keyed_records};
+use super::{
+    Driver, Stream, in_pieces, records,
+    records::{concat, keyed_records},
+};
 use crate::{
     Result,
     plan::{Relation, StepId, Window},
@@ -72,11 +75,10 @@ impl Best {
     }
 
     fn take_sorted(&mut self) -> Option<(Batch, Vec<Vector>)> {
-        let (batches, keys): (Vec<_>, Vec<_>) = std::mem::take(&mut self.held).into_iter().unzip();
-        batches.first()?;
-        let key = |place: usize| Vector::concat(&keys.iter().map(|keys| keys[place].clone()).collect::<Vec<_>>());
-        let keys: Vec<_> = self.orders.iter().enumerate().map(|(place, &order)| (key(place), order)).collect();
+        self.held.first()?;
+        let (records, keys) = concat(std::mem::take(&mut self.held));
+        let keys: Vec<_> = keys.into_iter().zip(self.orders.iter().copied()).collect();
         let order = top_k(&keys, self.wanted);
-        Some((Batch::concat(&batches).gather(&order), keys.iter().map(|(key, _)| key.gather(&order)).collect()))
+        Some((records.gather(&order), keys.iter().map(|(key, _)| key.gather(&order)).collect()))
     }
 }

@@ -1,19 +1,31 @@
 //! The steps of a pipeline that some results need, in the order that they run.
 
-use striate_expr::Scope;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use striate_expr::{Schema, Scope};
+use striate_kernel::JoinTable;
 use striate_scan::{Request, Want};
 
+use super::{Driver, join};
 use crate::{
-    Options,
+    Options, Result,
     plan::{Input, Pipeline, Step, StepId},
 };
 
 pub struct Program {
     pub input: Input,
+    pub schema: Arc<Schema>,
     pub request: Request,
     pub instructions: Vec<Instruction>,
     /// One more than the greatest step's id.
     pub registers: usize,
+    /// Whether some step can make far more slots than it is given.
+    pub multiplies: bool,
+    /// The table of each [`Step::Build`].
+    pub tables: BTreeMap<StepId, JoinTable>,
 }
 
 pub struct Instruction {
@@ -21,58 +33,121 @@ pub struct Instruction {
     pub step: Step,
     /// Whether the batch ends here if nothing is selected.
     pub is_gate: bool,
+    /// Whether it gives the same for every batch, and so runs once.
+    pub is_invariant: bool,
     /// The steps that nothing later reads, whose buffers the next step can reuse while they are in cache.
     pub frees: Vec<StepId>,
 }
 
 impl Program {
+    /// Picks the steps, and runs nothing.
     pub fn new(pipeline: &Pipeline, results: &[StepId], options: &Options) -> Self {
-        let order = depth_first(pipeline, pipeline.gates.iter().chain(results));
-        let instruction = |&id: &StepId| Instruction {
-            id,
-            step: pipeline.steps[id].clone(),
-            is_gate: pipeline.gates.contains(&id),
-            frees: Vec::new(),
+        let roots: Vec<_> = pipeline.gates.iter().chain(results).copied().collect();
+        let mut is_invariant = vec![false; pipeline.steps.len()];
+        let instruction = |(id, step): (StepId, Step)| {
+            let reads_input = matches!(step, Step::Records | Step::Read(_));
+            is_invariant[id.0] = !reads_input && step.inputs().iter().all(|input| is_invariant[input.0]);
+            Instruction {
+                id,
+                step,
+                is_gate: pipeline.gates.contains(&id),
+                is_invariant: is_invariant[id.0],
+                frees: Vec::new(),
+            }
         };
-        let mut instructions: Vec<_> = order.iter().map(instruction).collect();
-        let mut is_read_later = vec![false; pipeline.steps.len()];
+        let mut instructions: Vec<_> = needed_steps(pipeline, &roots).into_iter().map(instruction).collect();
+        let mut is_read_later = is_invariant;
         results.iter().for_each(|result| is_read_later[result.0] = true);
         for instruction in instructions.iter_mut().rev() {
             instruction.frees = instruction.step.inputs();
             instruction.frees.retain(|input| !std::mem::replace(&mut is_read_later[input.0], true));
         }
-        let request = request(pipeline, &instructions, options);
-        Self { input: pipeline.input.clone(), request, instructions, registers: pipeline.steps.len() }
+        let multiplies = instructions.iter().any(|instruction| matches!(instruction.step, Step::Lists { .. }));
+        let request = request(pipeline, &instructions, multiplies, options);
+        let (input, schema, registers) = (pipeline.input.clone(), pipeline.schema.clone(), pipeline.steps.len());
+        Self { input, schema, request, instructions, registers, multiplies, tables: BTreeMap::new() }
+    }
+
+    /// Runs the build side of each join.
+    pub fn prepare(mut self, driver: &Driver) -> Result<Arc<Self>> {
+        for Instruction { id, step, .. } in &self.instructions {
+            if let Step::Build(side) = step {
+                let (table, conditions) = join::build(side, &self.wants_of_side(*id), driver)?;
+                self.tables.insert(*id, table);
+                self.request.filter.extend(conditions);
+            }
+        }
+        Ok(Arc::new(self))
+    }
+
+    /// What is read from the records of a join's table.
+    pub fn wants_of_side(&self, id: StepId) -> Vec<Want> {
+        let want = |instruction: &Instruction| match instruction.step {
+            Step::Side { table, want } if table == id => Some(want),
+            _ => None,
+        };
+        self.instructions.iter().filter_map(want).collect()
+    }
+}
+
+/// The steps that `roots` need, with each ZIP cut down to the lists that are read, or else to its first.
+fn needed_steps(pipeline: &Pipeline, roots: &[StepId]) -> Vec<(StepId, Step)> {
+    let mut read = BTreeSet::new();
+    loop {
+        let order = depth_first(pipeline, roots, |id| match &pipeline.steps[id] {
+            Step::Zip(lists) => {
+                Step::Zip(read.range((id, 0)..(id, lists.len())).map(|&(_, member)| lists[member].clone()).collect())
+            }
+            step => step.clone(),
+        });
+        let known = read.len();
+        read.extend(order.iter().filter_map(|(_, step)| match *step {
+            Step::Member { zipped, member, .. } => Some((zipped, member)),
+            _ => None,
+        }));
+        if read.len() == known {
+            // The last comes first, since giving it a list may read a list of an earlier ZIP.
+            let unread = order.iter().filter(|(_, step)| *step == Step::Zip(Vec::new())).map(|(id, _)| *id).max();
+            let Some(zipped) = unread else { return order };
+            read.insert((zipped, 0));
+        }
     }
 }
 
 /// Each step just before it is first needed, so that a leaf is read only once the filters before it have passed.
-fn depth_first<'a>(pipeline: &Pipeline, roots: impl DoubleEndedIterator<Item = &'a StepId>) -> Vec<StepId> {
+fn depth_first(pipeline: &Pipeline, roots: &[StepId], step: impl Fn(StepId) -> Step) -> Vec<(StepId, Step)> {
     let (mut order, mut seen) = (Vec::new(), vec![false; pipeline.steps.len()]);
-    let mut pending: Vec<_> = roots.rev().map(|&root| (root, false)).collect();
-    while let Some((id, inputs_are_done)) = pending.pop() {
-        if inputs_are_done {
-            order.push(id);
+    let mut pending: Vec<_> = roots.iter().rev().map(|&root| (root, None)).collect();
+    while let Some((id, ready)) = pending.pop() {
+        if let Some(step) = ready {
+            order.push((id, step));
         } else if !std::mem::replace(&mut seen[id.0], true) {
-            pending.push((id, true));
-            pending.extend(pipeline.steps[id].inputs().into_iter().rev().map(|input| (input, false)));
+            let step = step(id);
+            let inputs = step.inputs();
+            pending.push((id, Some(step)));
+            pending.extend(inputs.into_iter().rev().map(|input| (input, None)));
         }
     }
     order
 }
 
 /// What the instructions read. If it all lies in one scope, the scan need not find where records begin.
-fn request(pipeline: &Pipeline, instructions: &[Instruction], options: &Options) -> Request {
-    let steps = || instructions.iter().map(|instruction| &instruction.step);
-    let wants: Vec<_> =
+fn request(pipeline: &Pipeline, instructions: &[Instruction], multiplies: bool, options: &Options) -> Request {
+    let (steps, schema) = (|| instructions.iter().map(|instruction| &instruction.step), &pipeline.schema);
+    let mut wants: Vec<_> =
         steps().filter_map(|step| if let Step::Read(want) = step { Some(*want) } else { None }).collect();
+    let scope = |want: &Want| schema[want.field()].scope;
     let mut base = Scope::Record;
-    if let (Input::Table(table), Some(first)) = (&pipeline.input, wants.first()) {
-        let scope = |want: &Want| table.schema()[want.field()].scope;
-        let is_flat = |want| scope(want) == scope(first) && !matches!(want, Want::Nesting(_));
-        if wants.iter().all(is_flat) && !steps().any(|step| *step == Step::Records) {
-            base = scope(first);
-        }
+    if multiplies {
+        // Its batches may be cut at any record.
+        let around: BTreeSet<_> = wants.iter().flat_map(|want| schema.lists(scope(want))).collect();
+        let missing: Vec<_> = around.into_iter().map(Want::Nesting).filter(|want| !wants.contains(want)).collect();
+        wants.extend(missing);
+    } else if let (Input::Table(_), Some(first)) = (&pipeline.input, wants.first())
+        && wants.iter().all(|want| scope(want) == scope(first) && !matches!(want, Want::Nesting(_)))
+        && !steps().any(|step| *step == Step::Records)
+    {
+        base = scope(first);
     }
     let mut request = Request::new(base, wants);
     (request.filter, request.skipping) = (pipeline.conditions.clone(), options.skipping);

@@ -2,25 +2,15 @@
 
 use std::{ops::Range, sync::Arc};
 
-use striate_kernel::{Batch, Nesting, Vector, logic};
+use striate_kernel::{Batch, Vector};
 use striate_scan::{Stop, Tablet, Want};
 
-use super::{Driver, Stream, program::Program, run_stage};
+use super::{Driver, Stream, program::Program, registers::Datum, run_stage};
 use crate::{Error, Result, plan::Input, source::Table};
 
 pub enum Reader {
     Tablets { table: Arc<Table>, program: Arc<Program>, rest: Range<usize>, open: Option<Box<dyn Tablet>> },
     Batches { rest: Stream, current: Option<Batch> },
-}
-
-impl Input {
-    /// The number of parts that can be read side by side.
-    pub(super) fn tablets(&self) -> usize {
-        match self {
-            Self::Table(table) => table.tablets(),
-            Self::Stage(_) => 1,
-        }
-    }
 }
 
 impl Reader {
@@ -31,6 +21,10 @@ impl Reader {
             }
             Input::Stage(stage) => {
                 Self::Batches { rest: run_stage(stage, &program.request.wants, driver), current: None }
+            }
+            Input::KeyValue(_) => {
+                let refusal = striate_expr::Error::new("a key-value source cannot be scanned: put it after JOIN");
+                Self::Batches { rest: Box::new([Err(refusal.into())].into_iter()), current: None }
             }
         }
     }
@@ -55,34 +49,16 @@ impl Reader {
         }
     }
 
-    /// The values of a leaf, or the presence of any field.
-    pub fn vector(&mut self, want: Want) -> Result<Vector> {
-        let field = want.field();
-        self.read(
-            |tablet| {
-                if want == Want::Values(field) { tablet.values(field) } else { tablet.present(field).map(Vector::new) }
-            },
-            |batch| match &batch[field].values {
-                Some(values) if want == Want::Values(field) => values.clone(),
-                Some(values) => logic::not(&logic::is_null(values)),
-                None => Vector::new(batch.present(field)),
-            },
-        )
-    }
-
-    pub fn nesting(&mut self, want: Want) -> Result<Nesting> {
-        let list = want.field();
-        self.read(|tablet| tablet.nesting(list), |batch| batch[list].nesting.clone().expect("it was asked for"))
-    }
-
-    fn read<T>(
-        &mut self,
-        scanned: impl Fn(&mut dyn Tablet) -> std::result::Result<T, Stop>,
-        held: impl Fn(&Batch) -> T,
-    ) -> Result<T> {
+    /// A part of the batch that has been cut.
+    pub fn read(&mut self, want: Want) -> Result<Datum> {
         match self {
-            Self::Tablets { open: Some(tablet), .. } => scanned(&mut **tablet).map_err(failure),
-            Self::Batches { current: Some(batch), .. } => Ok(held(batch)),
+            Self::Batches { current: Some(batch), .. } => Ok(Datum::read(batch, want)),
+            Self::Tablets { open: Some(tablet), .. } => match want {
+                Want::Values(leaf) => tablet.values(leaf).map(Datum::Vector),
+                Want::Present(field) => tablet.present(field).map(|present| Vector::new(present).into()),
+                Want::Nesting(list) => tablet.nesting(list).map(Datum::Lists),
+            }
+            .map_err(failure),
             _ => unreachable!("a batch has been cut"),
         }
     }

@@ -2,15 +2,11 @@
 
 use std::{iter, sync::Arc};
 
-use striate_expr::Schema;
+use striate_expr::{FieldId, Schema};
 use striate_kernel::{Batch, Column, Vector};
 use striate_scan::Want;
 
-use super::{
-    Driver, Stream,
-    machine::{Machine, Registers},
-    program::Program,
-};
+use super::{Driver, Stream, deferred, machine::Machine, program::Program, registers::Registers};
 use crate::{
     Result,
     plan::{self, Relation, StepId},
@@ -29,17 +25,27 @@ pub fn keyed_records(
     driver: &Driver,
 ) -> Stream<(Batch, Vec<Vector>)> {
     let collector = Arc::new(Collector::new(relation, wants, keys));
-    let program = Arc::new(Program::new(&relation.pipeline, &collector.results(), driver.options()));
-    let (tablets, inner) = ((0..program.input.tablets()).collect(), driver.clone());
-    driver.in_order(tablets, move |tablet| {
-        let (mut machine, collector) = (Machine::new(&program, tablet..tablet + 1, &inner), collector.clone());
-        let batches = iter::from_fn(move || machine.next().transpose().map(|registers| collector.collect(registers?)));
-        Box::new(batches.filter(|keyed| !keyed.as_ref().is_ok_and(|(batch, _)| batch.is_empty())))
+    let (program, driver) = (Program::new(&relation.pipeline, &collector.results(), driver.options()), driver.clone());
+    deferred(move || {
+        let program = program.prepare(&driver)?;
+        Ok(driver.clone().in_order((0..program.input.tablets()).collect(), move |tablet| {
+            let (mut machine, collector) = (Machine::new(&program, tablet..tablet + 1, &driver), collector.clone());
+            let batches =
+                iter::from_fn(move || machine.next().transpose().map(|registers| collector.collect(registers?)));
+            Box::new(batches.filter(|keyed| !keyed.as_ref().is_ok_and(|(batch, _)| batch.is_empty())))
+        }))
     })
 }
 
+/// One or more batches and their keys, end to end.
+pub fn concat(parts: Vec<(Batch, Vec<Vector>)>) -> (Batch, Vec<Vector>) {
+    let (batches, keys): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+    let key = |place: usize| Vector::concat(&keys.iter().map(|keys| keys[place].clone()).collect::<Vec<_>>());
+    (Batch::concat(&batches), (0..keys[0].len()).map(key).collect())
+}
+
 /// The steps that make up a batch.
-struct Collector {
+pub struct Collector {
     schema: Arc<Schema>,
     columns: Vec<plan::Column>,
     records: StepId,
@@ -47,7 +53,7 @@ struct Collector {
 }
 
 impl Collector {
-    fn new(relation: &Relation, wants: &[Want], keys: &[StepId]) -> Self {
+    pub fn new(relation: &Relation, wants: &[Want], keys: &[StepId]) -> Self {
         let (fields, schema) = (&relation.fields, relation.schema().clone());
         let mut columns = vec![plan::Column::default(); fields.columns.len()];
         for &want in wants {
@@ -62,7 +68,12 @@ impl Collector {
         Self { schema, columns, records: fields.records, keys: keys.to_vec() }
     }
 
-    fn results(&self) -> Vec<StepId> {
+    /// Each leaf that is collected, and its step.
+    pub fn leaves(&self) -> impl Iterator<Item = (FieldId, StepId)> {
+        self.schema.ids().zip(&self.columns).filter_map(|(leaf, column)| Some((leaf, column.values?)))
+    }
+
+    pub fn results(&self) -> Vec<StepId> {
         // Leaves come first, so that the fields around them find their levels decoded.
         let columns =
             self.columns.iter().rev().flat_map(|column| [column.values, column.present, column.lists]).flatten();

@@ -7,16 +7,16 @@ use striate_expr::{
     syntax::{Name, Source, Table},
 };
 
-use super::Planner;
+use super::{Planner, join::join, zip::zipped};
 use crate::{
     Result,
-    plan::{Input, Relation, Stage},
+    plan::{Input, Joined, Relation, Stage},
     source,
 };
 
 /// A table, with the names that FROM has given to its parts.
 pub struct Tables {
-    pub relation: Relation,
+    pub joined: Joined,
     pub names: TableNames,
 }
 
@@ -24,9 +24,9 @@ pub struct Tables {
 #[derive(Clone, Default)]
 pub struct TableNames {
     /// Each alias, and the places of its table's fields in the record.
-    aliases: Vec<(String, Range<usize>)>,
+    pub aliases: Vec<(String, Range<usize>)>,
     /// The places of the fields that need their table's alias.
-    hidden: Vec<usize>,
+    pub hidden: Vec<usize>,
 }
 
 impl TableNames {
@@ -46,7 +46,7 @@ impl TableNames {
 
 impl From<Relation> for Tables {
     fn from(relation: Relation) -> Self {
-        Self { relation, names: TableNames::default() }
+        Self { joined: Joined::Table(Box::new(relation)), names: TableNames::default() }
     }
 }
 
@@ -67,17 +67,39 @@ impl Planner<'_> {
             }
             Source::Named(name) => self.named(name)?.into(),
             Source::Query(query) => self.query(query)?.into(),
-            Source::Flatten { .. } => return Err(Error::new("FLATTEN is not supported").into()),
-            Source::Zip { .. } => return Err(Error::new("ZIP is not supported").into()),
-            Source::Cross { .. } => return Err(Error::new("CROSS is not supported").into()),
-            Source::Join(_) => return Err(Error::new("JOIN is not supported").into()),
+            Source::Flatten { table, list, outer } => {
+                self.reshaped(table, |relation, binder| relation.flatten(binder.list(list, "FLATTEN")?, *outer))?
+            }
+            Source::Cross { table, outer, inner, name } => self.reshaped(table, |relation, binder| {
+                relation.cross(binder.list(outer, "CROSS")?, binder.list(inner, "CROSS")?, &name.text)
+            })?,
+            Source::Zip { table, lists, name } => self.reshaped(table, |relation, binder| {
+                let lists = zipped(lists, binder, relation.schema())?;
+                relation.zip(&lists, &name.text)
+            })?,
+            Source::Join(both) => join(both, self.from(Some(&both.left))?, self.from(Some(&both.right))?)?,
             Source::Function { name, table, args } => {
-                self.table_function(name, self.from(Some(table))?.relation, args)?.into()
+                self.table_function(name, self.from(Some(table))?.joined.into_relation(&mut Vec::new())?, args)?.into()
             }
         };
         let own_name = if let Source::Named(name) = &table.source { Some(name) } else { None };
         if let Some(alias) = table.alias.as_ref().or(own_name) {
-            tables.names.aliases = vec![(alias.text.clone(), 0..tables.relation.schema().roots().len())];
+            tables.names.aliases = vec![(alias.text.clone(), 0..tables.joined.schema().roots().len())];
+        }
+        Ok(tables)
+    }
+
+    fn reshaped(
+        &self,
+        table: &Table,
+        reshape: impl FnOnce(Relation, &Binder) -> striate_expr::Result<Relation>,
+    ) -> Result<Tables> {
+        let Tables { joined, names } = self.from(Some(table))?;
+        let schema = joined.schema();
+        let mut tables = Tables::from(reshape(joined.into_relation(&mut Vec::new())?, &names.binder(&schema))?);
+        // The aliases inside go by the places of fields, so they last unless ZIP has moved those.
+        if tables.joined.schema().roots().len() == schema.roots().len() {
+            tables.names = names;
         }
         Ok(tables)
     }

@@ -2,14 +2,23 @@
 
 mod from;
 mod function;
+mod join;
 mod outputs;
 mod select;
+mod subqueries;
+mod zip;
 
-use striate_expr::syntax::{Body, Query};
+use std::sync::Arc;
+
+use striate_expr::{
+    Span,
+    syntax::{Body, Output, Query, Select},
+};
+use striate_scan::schema_from_arrow;
 
 use crate::{
-    Extensions, Result,
-    plan::{Relation, Window},
+    Extensions, KeyValueSource, Result,
+    plan::{Input, Relation, Window},
 };
 
 /// What the names in a query can stand for.
@@ -17,14 +26,18 @@ use crate::{
 pub struct Planner<'a> {
     sql: &'a str,
     extensions: &'a Extensions,
-    /// The tables of the WITH clauses around the query, outermost first.
+    /// The key-value sources, then the tables of the WITH clauses around the query, outermost first.
     named: Vec<(String, Relation)>,
 }
 
 impl<'a> Planner<'a> {
     /// For queries that were parsed from `sql`.
     pub fn new(sql: &'a str, extensions: &'a Extensions) -> Self {
-        Self { sql, extensions, named: Vec::new() }
+        let source = |(name, source): &(String, Arc<dyn KeyValueSource>)| {
+            let schema = Arc::new(schema_from_arrow(&source.schema()));
+            (name.clone(), Relation::new(Input::KeyValue(source.clone()), schema))
+        };
+        Self { sql, extensions, named: extensions.sources.iter().map(source).collect() }
     }
 
     pub fn query(&self, query: &Query) -> Result<Relation> {
@@ -37,7 +50,17 @@ impl<'a> Planner<'a> {
         let window = Window { offset: count(query.offset), limit: query.limit.map(count) };
         match &query.body {
             Body::Select(select) => planner.select(select, &query.order_by, window),
-            Body::UnionAll(_) => Err(striate_expr::Error::new("UNION ALL is not supported").at(query.span).into()),
+            Body::UnionAll(parts) => {
+                let parts = parts.iter().map(|part| planner.query(part)).collect::<Result<Vec<_>>>()?;
+                let all = Relation::union(parts).map_err(|error| error.at(query.span))?;
+                planner.select_from(all.into(), &everything(query.span), &query.order_by, window)
+            }
         }
     }
+}
+
+/// `SELECT *`.
+fn everything(span: Span) -> Select {
+    let outputs = vec![Output::Star { path: None, span }];
+    Select { distinct: false, outputs, from: None, filter: None, omit: None, group_by: Vec::new(), having: None }
 }

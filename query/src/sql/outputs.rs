@@ -1,7 +1,7 @@
 //! The SELECT list.
 
 use striate_expr::{
-    Binder, Clause, Error, Expr, FieldId, Kind, Result, Schema, Span,
+    Binder, Clause, Error, Expr, FieldId, Kind, Lookup, Place, Result, Schema, Span,
     syntax::{self, Name, Path},
 };
 
@@ -25,6 +25,11 @@ impl Item {
                 (schema[named].name.clone(), value(*field)?)
             }
             Output::Renamed { field, name } => (name.clone(), value(*field)?),
+            Output::Found { name, .. } => {
+                return Err(
+                    Error::new(format!("{name} is not a single value, as a result with groups needs")).at(self.span)
+                );
+            }
             Output::Value { expr, name } => (name.clone(), expr.clone()),
         })
     }
@@ -67,9 +72,16 @@ impl Planner<'_> {
     fn output(&self, expr: &syntax::Expr, alias: Option<&Name>, binder: &Binder, schema: &Schema) -> Result<Output> {
         let name = alias.map_or(expr.span.text(self.sql), |alias| &alias.text).to_owned();
         let path = expr.path().filter(|path| binder.alias(path, Clause::Select).is_none());
-        Ok(match (path.and_then(|path| binder.field(path).ok()), alias) {
-            (Some(field), None) => Output::Field { field, named: true },
-            (Some(field), _) if !schema[field].children.is_empty() => Output::Renamed { field, name },
+        let place = path.and_then(|path| binder.place(path, Clause::Select).ok());
+        Ok(match (place, alias) {
+            (Some(Place { picks, field }), None) if picks.is_empty() => Output::Field { field, named: true },
+            (Some(Place { picks, field }), _) if !schema[field].children.is_empty() => {
+                if picks.is_empty() {
+                    return Ok(Output::Renamed { field, name });
+                }
+                let found = Lookup { picks, value: Expr::present(schema, field) }.check(schema);
+                Output::Found { found: found.map_err(|error| error.at(expr.span))?, field, name }
+            }
             _ => Output::Value { expr: binder.bind(expr, Clause::Select)?, name },
         })
     }

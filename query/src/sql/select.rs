@@ -6,7 +6,7 @@ use striate_expr::{
 };
 use striate_kernel::Order;
 
-use super::{Planner, from::Tables, outputs::Item};
+use super::{Planner, from::Tables, outputs::Item, subqueries::Sets};
 use crate::{
     Result,
     plan::{Output, Relation, Window},
@@ -27,23 +27,22 @@ impl Planner<'_> {
         self.select_from(tables, select, order_by, window)
     }
 
-    fn select_from(
+    pub(super) fn select_from(
         &self,
-        Tables { mut relation, names }: Tables,
+        Tables { joined, names }: Tables,
         select: &Select,
         order_by: &[OrderKey],
         window: Window,
     ) -> Result<Relation> {
-        let schema = relation.schema().clone();
+        let (schema, subqueries) = (joined.schema(), Sets::new(self));
         let mut binder = names.binder(&schema);
         binder.add_functions(&self.extensions.functions);
-        relation.pipeline.kernels.clone_from(&self.extensions.kernels);
+        binder.add_subqueries(&subqueries);
         let mut parts = select.filter.as_ref().map_or(Ok(Vec::new()), |filter| binder.conjuncts(filter))?;
         if let Some(omit) = &select.omit {
             let condition = binder.bind(omit, Clause::Omit)?.condition("OMIT RECORD IF");
             parts.push(condition.map_err(|error| error.at(omit.span))?.is_true().negated());
         }
-        let relation = relation.prune(parts)?;
 
         let items = self.items(&select.outputs, &mut binder, &names, &schema)?;
         let key = |key: &syntax::Expr| sort_or_group_key(key, &items, &binder, &schema);
@@ -55,6 +54,10 @@ impl Planner<'_> {
             binder.bind(having, Clause::AfterSelect)?.condition("HAVING").map_err(|error| error.at(having.span))
         });
         let having = having.transpose()?;
+
+        let mut relation = joined.into_relation(&mut parts)?;
+        (relation.pipeline.kernels, relation.subqueries) = (self.extensions.kernels.clone(), subqueries.planned());
+        let relation = relation.prune(parts)?;
 
         let values = items
             .iter()

@@ -37,7 +37,7 @@ fn groups_are_numbered_as_they_appear() {
         for _ in 0..3 {
             let keys = batch(dice, &lanes);
             let find = |row: Vec<Value>| twin.get(&row).copied().filter(|_| !row.contains(&Value::Null)).unwrap_or(0);
-            assert_eq!(*grouper.find(&keys), Vec::from_iter(rows(&keys).into_iter().map(find)));
+            assert_eq!(*grouper.finder().find(&keys), Vec::from_iter(rows(&keys).into_iter().map(find)));
 
             let number = |row: Vec<Value>| {
                 let next = twin.len() as u32 + u32::from(!twin.contains_key(&vec![Value::Null]));

@@ -1,0 +1,93 @@
+//! What the steps have given for the current batch.
+
+use std::cell::{RefCell, RefMut};
+
+use striate_kernel::{Batch, Bitmap, JoinTable, Nesting, Selection, Vector, logic};
+use striate_scan::Want;
+
+use crate::plan::StepId;
+
+/// What a step gives.
+#[derive(Clone)]
+pub enum Datum {
+    Count(usize),
+    Vector(Vector),
+    Lists(Nesting),
+    /// With the number of slots that it selects.
+    Selection(Selection, usize),
+    /// Probing changes only what it remembers of the probes' dictionaries.
+    Table(Box<RefCell<JoinTable>>),
+}
+
+impl Datum {
+    pub fn selection(selected: Bitmap) -> Self {
+        let count = selected.count_ones();
+        Self::Selection(Selection::new(selected), count)
+    }
+
+    pub fn table(table: JoinTable) -> Self {
+        Self::Table(Box::new(table.into()))
+    }
+
+    /// A part of `batch` that was asked for.
+    pub fn read(batch: &Batch, want: Want) -> Self {
+        let column = &batch[want.field()];
+        match (want, &column.values) {
+            (Want::Nesting(_), _) => column.nesting.clone().expect("it was asked for").into(),
+            (Want::Values(_), values) => values.clone().expect("it was asked for").into(),
+            (Want::Present(_), Some(values)) => logic::not(&logic::is_null(values)).into(),
+            (Want::Present(field), None) => Vector::new(batch.present(field)).into(),
+        }
+    }
+}
+
+impl From<Vector> for Datum {
+    fn from(vector: Vector) -> Self {
+        Self::Vector(vector)
+    }
+}
+
+impl From<Nesting> for Datum {
+    fn from(lists: Nesting) -> Self {
+        Self::Lists(lists)
+    }
+}
+
+/// A place for each step's [`Datum`].
+pub struct Registers(pub Vec<Option<Datum>>);
+
+impl Registers {
+    pub fn get(&self, id: StepId) -> &Datum {
+        self.0[id.0].as_ref().expect("a step runs after its inputs")
+    }
+
+    /// The step's values, elements or selected slots.
+    pub fn slots(&self, id: StepId) -> usize {
+        match self.get(id) {
+            Datum::Count(count) | Datum::Selection(_, count) => *count,
+            Datum::Vector(vector) => vector.len(),
+            Datum::Lists(lists) => lists.elements(),
+            Datum::Table(table) => table.borrow().records().len(),
+        }
+    }
+
+    pub fn vector(&self, id: StepId) -> &Vector {
+        if let Datum::Vector(vector) = self.get(id) { vector } else { panic!("{id:?} gives no vector") }
+    }
+
+    pub fn vectors(&self, ids: &[StepId]) -> Vec<Vector> {
+        ids.iter().map(|&id| self.vector(id).clone()).collect()
+    }
+
+    pub fn lists(&self, id: StepId) -> &Nesting {
+        if let Datum::Lists(lists) = self.get(id) { lists } else { panic!("{id:?} gives no lists") }
+    }
+
+    pub fn selection(&self, id: StepId) -> &Selection {
+        if let Datum::Selection(selection, _) = self.get(id) { selection } else { panic!("{id:?} gives no selection") }
+    }
+
+    pub fn table(&self, id: StepId) -> RefMut<'_, JoinTable> {
+        if let Datum::Table(table) = self.get(id) { table.borrow_mut() } else { panic!("{id:?} gives no table") }
+    }
+}
