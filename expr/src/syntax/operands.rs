@@ -3,7 +3,7 @@
 use sqlparser::tokenizer::Token;
 
 use super::{Expr, ExprKind, Literal, Name, Path, Step, cursor::Parser};
-use crate::{Error, Result};
+use crate::{Error, Result, TimeUnit, Type};
 
 /// The only words that need quotes to start a path, and only where no `.` follows.
 const RESERVED: &str = "AND AS DISTINCT ELSE FROM HAVING OR SELECT THEN UNION WHEN WHERE";
@@ -124,8 +124,19 @@ impl Parser<'_> {
     }
 
     fn typed_literal(&mut self) -> Result<ExprKind> {
-        let ty = self.type_name()?;
+        let mut ty = self.type_name()?;
         let value = Box::new(Expr { span: self.here(), kind: self.atom()? });
+        // A literal keeps every digit that it is written with, or it could never equal a value in nanoseconds.
+        if let (
+            Type::Time(unit @ TimeUnit::Micro) | Type::Timestamp { unit: unit @ TimeUnit::Micro, .. },
+            ExprKind::Literal(Literal::Text(text)),
+        ) = (&mut ty, &value.kind)
+            && text
+                .split_once('.')
+                .is_some_and(|(_, fraction)| fraction.bytes().take_while(u8::is_ascii_digit).count() > 6)
+        {
+            *unit = TimeUnit::Nano;
+        }
         Ok(ExprKind::Cast { value, ty, or_null: false })
     }
 

@@ -226,7 +226,7 @@ fn unify<'a>(exprs: impl IntoIterator<Item = &'a mut Expr>) -> Type {
     ty
 }
 
-/// The type in which numbers meet.
+/// The type in which numbers meet, or times of several precisions.
 fn common_type<'a>(exprs: impl Iterator<Item = &'a Expr> + Clone) -> Type {
     let single = |expr: &Expr| matches!(expr.ty, Type::Half | Type::Float);
     let mut types = exprs.clone().map(|expr| &expr.ty);
@@ -239,7 +239,7 @@ fn common_type<'a>(exprs: impl Iterator<Item = &'a Expr> + Clone) -> Type {
     } else if types.clone().all(Type::is_exact) {
         Type::decimal(types.map(Type::scale).max().unwrap_or(0))
     } else {
-        types.next().expect("a function has arguments").clone()
+        types.max_by_key(|ty| ty.scale()).expect("a function has arguments").clone()
     }
 }
 

@@ -49,10 +49,14 @@ impl Value {
         if let Self::Exact { units, .. } = self { *units } else { panic!("{self:?} is not exact") }
     }
 
+    /// Digits after the point.
+    pub fn scale(&self) -> u32 {
+        if let Self::Exact { scale, .. } = self { *scale } else { 0 }
+    }
+
     /// The units of an exact value at a scale no smaller than its own, if they fit.
     pub fn units_at(&self, wanted: u32) -> Option<i128> {
-        let Self::Exact { units, scale } = self else { panic!("{self:?} is not exact") };
-        units.checked_mul(10i128.pow(wanted - scale))
+        self.units().checked_mul(10i128.pow(wanted - self.scale()))
     }
 
     /// Any number, as the nearest double.

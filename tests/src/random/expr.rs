@@ -123,10 +123,19 @@ impl Dice {
         }
     }
 
+    /// A literal of type `ty`, but that a time is in microseconds unless it needs more digits.
+    fn plain_literal(&mut self, ty: &Type) -> Expr {
+        let (value, mut ty) = (self.common_value(ty), ty.clone());
+        let (Type::Time { digits } | Type::Timestamp { digits, .. }) = &mut ty else { return Expr::literal(value, ty) };
+        let nanoseconds = value.units_at(9).expect("a time in range");
+        *digits = if nanoseconds % 1000 == 0 { 6 } else { 9 };
+        Expr::literal(Value::Exact { units: nanoseconds / 10i128.pow(9 - *digits), scale: *digits }, ty)
+    }
+
     /// A literal to go with a value of type `beside`. A number may be of another kind.
     pub(super) fn literal(&mut self, beside: &Type) -> Expr {
         let ty = match self.range(0..=9) {
-            _ if !beside.is_number() => beside.clone(),
+            _ if !beside.is_number() => return self.plain_literal(beside),
             0 => Type::Double,
             1..=2 => Type::decimal(self.range(1..=2)),
             _ if beside.scale() > 0 => Type::decimal(beside.scale().min(4)),

@@ -105,8 +105,13 @@ impl<'a> View<'a> {
                 let taken = args.chunks(2).find(|arm| arm.len() == 1 || self.value(&arm[0], place).is_true());
                 taken.and_then(<[Expr]>::last).map_or(Value::Null, |result| self.value(result, place))
             }
-            _ => scalar::apply(function, &values.collect::<Vec<_>>(), &call.ty)
-                .unwrap_or_else(|| self.run.bad_value(&call.ty)),
+            _ => {
+                let values: Vec<_> = values.collect();
+                if *function != Function::Multiply && !scalar::fit_one_scale(&values) {
+                    self.run.allow_failure();
+                }
+                scalar::apply(function, &values, &call.ty).unwrap_or_else(|| self.run.bad_value(&call.ty))
+            }
         }
     }
 

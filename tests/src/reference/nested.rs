@@ -33,7 +33,7 @@ impl Template {
         let mut record = Self::empty(table, Path::RECORD);
         for output in outputs {
             match output {
-                Output::Bare(path) => *record.reach(table, path) = Self::whole(table, path),
+                Output::Bare(path) => record.mention(table, path, path),
                 Output::Aliased(expr, alias) => record.place(table, expr, alias),
             }
         }
@@ -90,10 +90,16 @@ impl Template {
     /// A mirror of `path` and everything beneath it.
     fn whole(table: &Type, path: &Path) -> Self {
         let mut whole = Self::empty(table, path.clone());
-        for leaf in table.at(path).leaves() {
-            whole.reach(table, &leaf);
-        }
+        whole.mention(table, path, &Path::RECORD);
         whole
+    }
+
+    /// Mirrors `path` and all beneath it. `steps` lead there from here.
+    fn mention(&mut self, table: &Type, path: &Path, steps: &Path) {
+        let mirror = self.reach(table, steps);
+        for leaf in table.at(path).leaves() {
+            mirror.reach(table, &leaf);
+        }
     }
 
     /// The result at `place`.

@@ -33,9 +33,14 @@ impl Run {
         self.open.set(true);
     }
 
+    /// Notes that the query may fail, although it has a right answer.
+    pub fn allow_failure(&self) {
+        self.met_bad_value.set(true);
+    }
+
     /// Notes a bad value, and gives one of type `ty` to go on with.
     pub fn bad_value(&self, ty: &Type) -> Value {
-        self.met_bad_value.set(true);
+        self.allow_failure();
         scalar::cast(&self.substitute, ty).unwrap_or(Value::Null)
     }
 

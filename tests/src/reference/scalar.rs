@@ -44,6 +44,13 @@ pub fn apply(function: &Function, args: &[Value], ty: &Type) -> Option<Value> {
     })
 }
 
+/// Whether the exact ones among `values` stay within 38 digits when all have as many decimals as any.
+pub fn fit_one_scale(values: &[Value]) -> bool {
+    let exacts = || values.iter().filter(|value| matches!(value, Value::Exact { .. }));
+    let common = Type::decimal(exacts().map(Value::scale).max().unwrap_or(0));
+    exacts().all(|value| cast(value, &common).is_some())
+}
+
 /// Rounding a double's result gives what single precision would: a double has over twice the digits.
 fn float_arithmetic(function: &Function, args: &[Value]) -> f64 {
     let (x, y) = (args[0].double(), args[args.len() - 1].double());
@@ -65,7 +72,7 @@ fn float_arithmetic(function: &Function, args: &[Value]) -> f64 {
 /// The units of the result, which has this `scale`.
 fn exact_arithmetic(function: &Function, args: &[Value], scale: u32) -> Option<i128> {
     let x = &args[0];
-    let one = || Value::int(1).units_at(if let Value::Exact { scale, .. } = x { *scale } else { 0 });
+    let one = 10i128.pow(x.scale());
     match function {
         Function::Add => x.units_at(scale)?.checked_add(args[1].units_at(scale)?),
         Function::Subtract => x.units_at(scale)?.checked_sub(args[1].units_at(scale)?),
@@ -73,8 +80,8 @@ fn exact_arithmetic(function: &Function, args: &[Value], scale: u32) -> Option<i
         Function::Remainder => x.units_at(scale)?.checked_rem(args[1].units_at(scale)?),
         Function::Negate => Some(-x.units()),
         Function::Abs => Some(x.units().abs()),
-        Function::Floor => Some(x.units().div_euclid(one()?)),
-        Function::Ceil => Some(-(-x.units()).div_euclid(one()?)),
+        Function::Floor => Some(x.units().div_euclid(one)),
+        Function::Ceil => Some(-(-x.units()).div_euclid(one)),
         _ => panic!("{function:?} is not exact arithmetic"),
     }
 }
@@ -93,6 +100,9 @@ pub fn cast(value: &Value, ty: &Type) -> Option<Value> {
     match (value, ty) {
         (Value::Null, _) => Some(Value::Null),
         (Value::Exact { .. } | Value::Bool(_), Type::Text) => Some(Value::bytes(format!("{value:?}"))),
+        (_, Type::Time { digits } | Type::Timestamp { digits, .. }) => {
+            Some(Value::Exact { units: value.units_at(*digits)?, scale: *digits })
+        }
         (_, ty) if !ty.is_number() => Some(value.clone()),
         (Value::Bool(truth), _) => cast(&Value::int(*truth), ty),
         (Value::Bytes(_), _) => cast(&Value::int(value.text().trim().parse::<i128>().ok()?), ty),
