@@ -18,7 +18,7 @@ mod stripe;
 mod tablet;
 mod union;
 
-pub use arrow::{ArrowTablet, arrow_schema, assemble, import, schema_from_arrow};
+pub use arrow::{ArrowTablet, arrow_schema, arrow_schema_in, assemble, assemble_as, import, schema_from_arrow};
 pub use error::{Error, Result};
 pub use file::ParquetFile;
 pub use projection::Projection;

@@ -45,6 +45,7 @@ impl Format {
 
 /// Runs the query, and writes its result as it comes.
 pub fn write(rows: Rows, format: Format, mut out: impl Write + Send) -> Result<()> {
+    let rows = if matches!(format, Format::Arrow | Format::Parquet) { rows } else { rows.printable()? };
     let schema = rows.schema();
     match format {
         Format::Table => table::write(rows, &mut out)?,

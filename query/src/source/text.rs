@@ -11,8 +11,8 @@ use arrow_cast::parse::Parser;
 use arrow_schema::SchemaRef;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use striate_expr::{FieldTree, Kind, Schema, TimeUnit, Type};
-use striate_scan::{Result, arrow_schema};
+use striate_expr::{FieldTree, Schema, TimeUnit, Type};
+use striate_scan::{Result, arrow_schema_in};
 
 pub(super) type Text = BufReader<Box<dyn Read + Send>>;
 
@@ -29,17 +29,8 @@ pub(super) fn open(path: &Path) -> io::Result<Text> {
 }
 
 /// The Arrow schema into which these `columns` of `fields` are parsed.
-///
-/// Arrow would need a database of zones to parse into one named UTC. With no zone it gives the same numbers.
 pub(super) fn parsed_schema(fields: &[FieldTree], columns: &[usize]) -> Result<SchemaRef> {
-    fn without_zones(field: &FieldTree) -> FieldTree {
-        let kind = match field.kind {
-            Kind::Leaf(Type::Timestamp { unit, .. }) => Kind::Leaf(Type::Timestamp { unit, utc: false }),
-            ref kind => kind.clone(),
-        };
-        FieldTree::new(&field.name, kind, field.children.iter().map(without_zones).collect())
-    }
-    Ok(arrow_schema(&Schema::new(columns.iter().map(|&column| without_zones(&fields[column])).collect()))?.into())
+    Ok(arrow_schema_in(&Schema::new(columns.iter().map(|&column| fields[column].clone()).collect()), "+00:00")?.into())
 }
 
 /// The type of a value that is written in the one way that means the same everywhere. Anything else is text.

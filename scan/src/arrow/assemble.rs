@@ -21,8 +21,8 @@ pub fn assemble(batch: &Batch) -> Result<RecordBatch> {
     assemble_as(batch, Arc::new(arrow_schema(batch.schema())?))
 }
 
-/// [`assemble`], given the Arrow schema.
-pub(crate) fn assemble_as(batch: &Batch, schema: SchemaRef) -> Result<RecordBatch> {
+/// [`assemble`], given what [`arrow_schema`] or [`arrow_schema_in`](crate::arrow_schema_in) gave for its schema.
+pub fn assemble_as(batch: &Batch, schema: SchemaRef) -> Result<RecordBatch> {
     let columns = arrays(batch, batch.schema().roots(), schema.fields(), None)?;
     Ok(RecordBatch::try_new_with_options(
         schema,

@@ -7,8 +7,8 @@ mod schema;
 mod tablet;
 mod values;
 
-pub use assemble::assemble;
-pub(crate) use assemble::{arrow_size, assemble_as};
+pub(crate) use assemble::arrow_size;
+pub use assemble::{assemble, assemble_as};
 pub use import::import;
-pub use schema::{arrow_schema, schema_from_arrow};
+pub use schema::{arrow_schema, arrow_schema_in, schema_from_arrow};
 pub use tablet::ArrowTablet;

@@ -18,20 +18,25 @@ const UNITS: [(TimeUnit, ArrowUnit); 4] = [
 ///
 /// It fails if a field is [unsupported](Kind::Unsupported).
 pub fn arrow_schema(schema: &Schema) -> Result<arrow_schema::Schema> {
-    Ok(arrow_schema::Schema::new(arrow_fields(schema, schema.roots())?))
+    arrow_schema_in(schema, "UTC")
 }
 
-fn arrow_fields(schema: &Schema, ids: &[FieldId]) -> Result<Fields> {
-    ids.iter().map(|&id| arrow_field(schema, id)).collect()
+/// [`arrow_schema`], with this time zone on instants. Arrow parses and prints `+00:00` with no database of zones.
+pub fn arrow_schema_in(schema: &Schema, zone: &str) -> Result<arrow_schema::Schema> {
+    Ok(arrow_schema::Schema::new(arrow_fields(schema, schema.roots(), zone)?))
 }
 
-fn arrow_field(schema: &Schema, id: FieldId) -> Result<FieldRef> {
+fn arrow_fields(schema: &Schema, ids: &[FieldId], zone: &str) -> Result<Fields> {
+    ids.iter().map(|&id| arrow_field(schema, id, zone)).collect()
+}
+
+fn arrow_field(schema: &Schema, id: FieldId, zone: &str) -> Result<FieldRef> {
     let field = &schema[id];
     let data_type = match &field.kind {
-        Kind::Leaf(ty) => arrow_type(*ty),
-        Kind::Struct => DataType::Struct(arrow_fields(schema, &field.children)?),
-        Kind::List => DataType::List(arrow_field(schema, field.children[0])?),
-        Kind::Map => DataType::Map(arrow_field(schema, field.children[0])?, false),
+        Kind::Leaf(ty) => arrow_type(*ty, zone),
+        Kind::Struct => DataType::Struct(arrow_fields(schema, &field.children, zone)?),
+        Kind::List => DataType::List(arrow_field(schema, field.children[0], zone)?),
+        Kind::Map => DataType::Map(arrow_field(schema, field.children[0], zone)?, false),
         Kind::Unsupported(what) => return Err(Error::Unsupported(what.clone()).at(schema.path(id))),
     };
     // Arrow allows no null entry or key in a map, though some writers declare that there may be.
@@ -41,7 +46,7 @@ fn arrow_field(schema: &Schema, id: FieldId) -> Result<FieldRef> {
     Ok(Arc::new(Field::new(&field.name, data_type, nullable)))
 }
 
-fn arrow_type(ty: Type) -> DataType {
+fn arrow_type(ty: Type, zone: &str) -> DataType {
     let arrow_unit = |unit: TimeUnit| UNITS[unit as usize].1;
     match ty {
         Type::Null => DataType::Null,
@@ -64,7 +69,7 @@ fn arrow_type(ty: Type) -> DataType {
         Type::Date => DataType::Date32,
         Type::Time(unit @ (TimeUnit::Second | TimeUnit::Milli)) => DataType::Time32(arrow_unit(unit)),
         Type::Time(unit) => DataType::Time64(arrow_unit(unit)),
-        Type::Timestamp { unit, utc } => DataType::Timestamp(arrow_unit(unit), utc.then(|| "UTC".into())),
+        Type::Timestamp { unit, utc } => DataType::Timestamp(arrow_unit(unit), utc.then(|| zone.into())),
     }
 }
 
