@@ -23,7 +23,7 @@ pub fn write_kernel(source: &mut Source, name: &str, label: &str, region: &Regio
     let originals: Vec<_> = region.outputs.iter().map(|output| region.filled(output)).collect();
     originals.iter().for_each(|output| source.line(quoted(output, schema)));
     source.line(format!("mod {name} {{"));
-    source.line("use striate_kernel::{Vector, function::scalar, fused::*};");
+    source.line("use striate_kernel::fused::*;");
     source.line("");
     source.line("pub static KERNEL: Kernel = Kernel {");
     source.line(format!("name: {label:?},"));
@@ -55,9 +55,7 @@ pub fn write_kernel(source: &mut Source, name: &str, label: &str, region: &Regio
         source.line("");
         source.line(format!("impl Loop for {width:?} {{"));
         source.line("#[inline(always)]");
-        source.line("fn run(simd: impl Masks, inputs: &Inputs) -> Option<Vec<Vector>> {");
         body_of(width).into_iter().for_each(|line| source.line(line));
-        source.line("}");
         source.line("}");
     }
     source.line("}");

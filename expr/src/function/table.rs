@@ -129,9 +129,9 @@ functions! {
         /// `POWER(x, 2)`.
         Square = internal("SQUARE").each("float::square", 1, &[F64]);
         /// e to the power `x`.
-        Exp = real("EXP(x)", "real::exp");
+        Exp = real("EXP(x)", "series::exp").cheap();
         /// The natural logarithm.
-        Ln = real("LN(x)", "real::ln");
+        Ln = real("LN(x)", "series::ln").cheap();
         /// The logarithm to base 10.
         Log10 = real("LOG10 LOG(x)", "real::log10");
         /// The logarithm to base 2.
@@ -149,9 +149,9 @@ functions! {
         /// The DOUBLE nearest to π.
         Pi = rule("PI()", numbers::pi);
         /// The sine of `x` radians.
-        Sin = real("SIN(x)", "real::sin");
+        Sin = real("SIN(x)", "series::sin").cheap().checked().costly("real::sin", &[F64], F64);
         /// The cosine.
-        Cos = real("COS(x)", "real::cos");
+        Cos = real("COS(x)", "series::cos").cheap().checked().costly("real::cos", &[F64], F64);
         /// The tangent.
         Tan = real("TAN(x)", "real::tan");
         /// The cotangent.
@@ -161,15 +161,15 @@ functions! {
         /// The inverse cosine.
         Acos = real("ACOS(x)", "real::acos");
         /// The inverse tangent.
-        Atan = real("ATAN(x)", "real::atan");
+        Atan = real("ATAN(x)", "series::atan").cheap();
         /// The angle of the point (`x`, `y`), from -π to π.
-        Atan2 = fixed("ATAN2(y, x)", &[Double, Double], Type::Double, "real::atan2");
+        Atan2 = fixed("ATAN2(y, x)", &[Double, Double], Type::Double, "series::atan2").cheap();
         /// The hyperbolic sine.
-        Sinh = real("SINH(x)", "real::sinh");
+        Sinh = real("SINH(x)", "series::sinh").cheap();
         /// The hyperbolic cosine.
-        Cosh = real("COSH(x)", "real::cosh");
+        Cosh = real("COSH(x)", "series::cosh").cheap();
         /// The hyperbolic tangent.
-        Tanh = real("TANH(x)", "real::tanh");
+        Tanh = real("TANH(x)", "series::tanh").cheap();
         /// The inverse hyperbolic sine.
         Asinh = real("ASINH(x)", "real::asinh");
         /// The inverse hyperbolic cosine.

@@ -15,9 +15,12 @@ pub use striate_expr::{
     Type, Value,
 };
 
-use crate::Vector;
 pub use crate::{
-    function::blocks::{Blocks, Numbers, Words},
+    Vector,
+    function::{
+        blocks::{Blocks, Numbers, Words},
+        scalar,
+    },
     simd::Masks,
 };
 

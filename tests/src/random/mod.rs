@@ -6,6 +6,7 @@ mod expr;
 mod layout;
 mod query;
 mod records;
+mod sample;
 mod schema;
 mod source;
 
@@ -14,6 +15,7 @@ use std::ops::RangeInclusive;
 use rand::{distr::uniform::SampleUniform, prelude::*};
 
 pub use query::Author;
+pub use sample::Sample;
 
 use crate::model::Name;
 

@@ -105,7 +105,10 @@ pub fn cast(value: &Value, ty: &Type) -> Option<Value> {
         }
         (_, ty) if !ty.is_number() => Some(value.clone()),
         (Value::Bool(truth), _) => cast(&Value::int(*truth), ty),
-        (Value::Bytes(_), _) => cast(&Value::int(value.text().trim().parse::<i128>().ok()?), ty),
+        (Value::Bytes(_), _) => {
+            let (whole, fraction) = value.text().trim().split_once('.').unwrap_or((value.text().trim(), ""));
+            cast(&Value::Exact { units: [whole, fraction].concat().parse().ok()?, scale: fraction.len() as u32 }, ty)
+        }
         (_, ty) if ty.is_float() => {
             let cast = float(value.double(), ty);
             (cast.double().is_finite() == value.double().is_finite()).then_some(cast)

@@ -14,6 +14,7 @@ pub mod real;
 pub(super) mod regexp;
 pub(super) mod scan;
 pub(super) mod search;
+pub mod series;
 pub(super) mod text;
 
 /// What a body returns: a value, a value and whether the body gave up on it, or an `Option`.

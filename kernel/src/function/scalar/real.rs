@@ -1,4 +1,6 @@
-//! Transcendental functions of a DOUBLE.
+//! The transcendental functions that come from the platform's maths library.
+
+use super::{Checked, series};
 
 macro_rules! from_std {
     ($($name:ident)*) => {$(
@@ -10,7 +12,7 @@ macro_rules! from_std {
     )*};
 }
 
-from_std!(cbrt exp ln log10 log2 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh);
+from_std!(cbrt log10 log2 tan asin acos asinh acosh atanh);
 
 /// The cotangent.
 #[inline]
@@ -30,8 +32,14 @@ pub fn log(base: f64, x: f64) -> f64 {
     x.log10() / base.log10()
 }
 
-/// The angle of a point.
+/// The sine of any angle. A near one has the value that the vectorised loop gives it.
 #[inline]
-pub fn atan2(y: f64, x: f64) -> f64 {
-    y.atan2(x)
+pub fn sin(x: f64) -> f64 {
+    series::sin(x).checked().unwrap_or_else(|| x.sin())
+}
+
+/// The cosine of any angle, likewise.
+#[inline]
+pub fn cos(x: f64) -> f64 {
+    series::cos(x).checked().unwrap_or_else(|| x.cos())
 }
