@@ -10,6 +10,7 @@ mod extreme;
 mod float_sum;
 mod holistic;
 mod pick;
+mod sketch;
 mod typed;
 mod variance;
 mod within;
@@ -58,6 +59,16 @@ pub enum Reduction {
     Quantile(Fraction),
     /// The texts joined, with this between them.
     Join(Arc<[u8]>),
+    /// How many differ, with a standard error of 0.81%. It is exact within lists and for groups of up to 2,048 values.
+    ApproxDistinct,
+    /// [`Self::Quantile`], off by under 1% of the result and under 1% of the range of the values.
+    /// It is exact within lists, at 0 and 1, and for groups of up to 4,096 values.
+    ApproxQuantile(Fraction),
+    /// The commonest value of the second argument, NULL included, or of equals the least.
+    ///
+    /// To get this many of the commonest, read the [`State`]: its first two columns are a count and a value. No count
+    /// is too high, and none is too low by more than 1/4,096 of its group's slots, where a missing value counts 0.
+    ApproxTop(u64),
     /// What an embedder defines.
     User(&'static UserFunction),
 }
@@ -102,7 +113,7 @@ impl Aggregator {
         match self.reduction {
             _ if self.distinct => true,
             Reduction::Sum | Reduction::Avg => self.input.range().is_some(),
-            Reduction::Variance { .. } | Reduction::User(_) => false,
+            Reduction::Variance { .. } | Reduction::ApproxTop(_) | Reduction::User(_) => false,
             _ => true,
         }
     }
@@ -131,6 +142,9 @@ impl Aggregator {
             Variance { sample, root } => Accumulator::new(variance::Variance::new(self.input, sample, root)),
             User(function) => crate::user::accumulator(function),
             Nth(_) | Last | Quantile(_) | Join(_) => Accumulator::new(collected::Collected::new(self)),
+            ApproxDistinct => Accumulator::new(sketch::Sketched::new(sketch::DistinctCount)),
+            ApproxQuantile(at) => Accumulator::new(sketch::Sketched::new(sketch::Quantiles::new(self.input, at))),
+            ApproxTop(k) => Accumulator::new(sketch::Frequent::new(self.output, k)),
         }
     }
 }

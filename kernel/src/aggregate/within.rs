@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use bytemuck::Pod;
 use striate_expr::Lane;
 
-use super::{accumulator::without_nulls, count::counted, holistic};
+use super::{accumulator::without_nulls, count::counted, holistic, sketch};
 use crate::{
     Aggregator, Bitmap, Buffer, BufferMut, Flat, Groups, Native, Nesting, Reduction, Selection, Vector,
     simd::{BLOCK, block_at, dispatch, first_block},
@@ -85,7 +85,10 @@ impl Aggregator {
                 return Some(lists.pick(&Bitmap::test(&lists.positions(), |place| u64::from(place) == *n), &args[0]));
             }
             Reduction::Last => return Some(lists.pick(&lists.ends(), &args[0])),
-            Reduction::Quantile(at) => holistic::quantiles(&values(), self.input.scale(), lists, at.get()).into(),
+            Reduction::Quantile(at) | Reduction::ApproxQuantile(at) => {
+                holistic::quantiles(&values(), self.input.scale(), lists, at.get()).into()
+            }
+            Reduction::ApproxDistinct => return Some(sketch::distinct_within(lists, args[0].stored())),
             Reduction::Join(separator) => holistic::joined(values().texts(), lists, separator).into(),
             _ => return None,
         };

@@ -66,7 +66,7 @@ fn ignores_repeats(aggregate: &Aggregate) -> bool {
 }
 
 /// The field of the grouped table that stands for `expr`, if it is a key or an aggregate. A new aggregate is added.
-fn as_column(expr: &Expr, columns: &mut Vec<Expr>, input: &Schema) -> Result<Option<Expr>> {
+pub(super) fn as_column(expr: &Expr, columns: &mut Vec<Expr>, input: &Schema) -> Result<Option<Expr>> {
     let known = columns.iter().position(|column| column == expr);
     let place = match (known, &expr.node) {
         (_, Node::Literal(_)) | (None, Node::Parameter(_) | Node::Call(..) | Node::Logic(..) | Node::In(..)) => {

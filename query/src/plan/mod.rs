@@ -20,6 +20,7 @@ mod stage;
 mod step;
 mod take;
 mod union;
+mod top;
 
 use std::{collections::BTreeMap, mem, sync::Arc};
 

@@ -61,7 +61,7 @@ impl Input {
 pub enum Stage {
     /// One record with no fields, for a query with no FROM.
     Nothing,
-    /// A record for each group: its keys, then its measures.
+    /// A record for each group: its keys, then its measures. For APPROX_TOP, a record for each counter.
     Group { pipeline: Pipeline, keys: Vec<(StepId, Type)>, measures: Vec<Measure>, schema: Arc<Schema> },
     /// A window of the records, in the order of the keys and then as they came.
     Order { relation: Relation, keys: Vec<(StepId, Order)>, window: Window },

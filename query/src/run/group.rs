@@ -3,7 +3,7 @@
 use std::{iter, ops::Range, sync::Arc};
 
 use striate_expr::{Schema, Type};
-use striate_kernel::{Accumulator, Batch, Buffer, Column, Grouper, Groups, Vector};
+use striate_kernel::{Accumulator, Batch, Buffer, Column, Grouper, Groups, Reduction, Vector};
 
 use super::{Driver, footer, machine::Machine, program::Program, registers::Registers};
 use crate::{
@@ -40,7 +40,8 @@ pub fn run(
 
     let mut total = if answered.contains(&true) { known } else { partials.next().unwrap_or(Ok(known))? };
     partials.try_for_each(|partial| total.merge(partial?))?;
-    Ok(total.finish(schema))
+    let is_top = measures.iter().any(|measure| matches!(measure.aggregator.reduction, Reduction::ApproxTop(_)));
+    Ok(if is_top { total.counters(schema) } else { total.finish(schema) })
 }
 
 /// The steps that a grouping reads.
@@ -114,6 +115,12 @@ impl Partial {
             accumulator.merge(&groups, &state.columns)?;
         }
         Ok(())
+    }
+
+    /// The count and the value of each counter, where the one measure is APPROX_TOP.
+    fn counters(mut self, schema: &Arc<Schema>) -> Batch {
+        let state = self.accumulators.remove(0).state(1);
+        Batch::new(schema.clone(), state.groups.len(), state.columns.into_iter().take(2).map(Column::from).collect())
     }
 
     fn finish(self, schema: &Arc<Schema>) -> Batch {

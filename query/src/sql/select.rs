@@ -19,6 +19,8 @@ struct Grouped {
     having: Option<Expr>,
     order: Vec<(Expr, Order)>,
     window: Window,
+    /// The `k` of APPROX_TOP, whose value is the one key.
+    approx_top: Option<u64>,
 }
 
 impl Planner<'_> {
@@ -70,7 +72,7 @@ impl Planner<'_> {
             return Ok(relation.select(&outputs, &order, window)?);
         }
         let outputs = items.iter().map(|item| item.flat(&schema)).collect::<striate_expr::Result<_>>()?;
-        let mut grouped = Grouped { outputs, keys, having, order, window };
+        let mut grouped = Grouped { outputs, keys, having, order, window, approx_top: None };
         grouped.expand_top(&schema)?;
         grouped.plan(relation, has_groups, select.distinct)
     }
@@ -101,7 +103,9 @@ impl Grouped {
     /// `TOP(x, k)` is `x`, with `GROUP BY x ORDER BY COUNT(*) DESC, x LIMIT k`.
     fn expand_top(&mut self, schema: &Schema) -> Result<()> {
         let top = |expr: &Expr| match &expr.node {
-            Node::Aggregate(top) if top.function == AggregateFunction::Top => Some(top.clone()),
+            Node::Aggregate(top) if matches!(top.function, AggregateFunction::Top | AggregateFunction::ApproxTop) => {
+                Some(top.clone())
+            }
             _ => None,
         };
         let Some((value, top)) = self.outputs.iter_mut().find_map(|(_, value)| top(value).map(|top| (value, top)))
@@ -116,6 +120,7 @@ impl Grouped {
         }
         let Some(&Value::Exact(k)) = top.args[1].value() else { unreachable!("the checker wants a literal") };
         let count = Aggregate::new(AggregateFunction::Count, Vec::new()).check(schema)?;
+        self.approx_top = (top.function == AggregateFunction::ApproxTop).then(|| u64::try_from(k).unwrap_or(u64::MAX));
         *value = top.args[0].clone();
         self.keys = vec![value.clone()];
         self.order = vec![(count, Order { descending: true, nulls_first: false }), (value.clone(), Order::default())];
@@ -127,7 +132,11 @@ impl Grouped {
     fn plan(mut self, mut relation: Relation, has_groups: bool, distinct: bool) -> Result<Relation> {
         if has_groups {
             let keys = std::mem::take(&mut self.keys);
-            relation = relation.group(&keys, &mut self.results())?.prune(self.having.take().into_iter().collect())?;
+            let groups = match self.approx_top {
+                Some(k) => relation.count_commonest(&keys[0], k, &mut self.results()),
+                None => relation.group(&keys, &mut self.results()),
+            };
+            relation = groups?.prune(self.having.take().into_iter().collect())?;
         }
         if distinct {
             let keys: Vec<_> = self.outputs.iter().map(|(_, value)| value.clone()).collect();

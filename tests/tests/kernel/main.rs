@@ -7,6 +7,7 @@ mod keys;
 mod levels;
 mod logic;
 mod nesting;
+mod sketches;
 mod vectors;
 
 use std::panic::{self, AssertUnwindSafe};
