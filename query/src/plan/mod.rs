@@ -19,8 +19,8 @@ mod simplify;
 mod stage;
 mod step;
 mod take;
-mod union;
 mod top;
+mod union;
 
 use std::{collections::BTreeMap, mem, sync::Arc};
 

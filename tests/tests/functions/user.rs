@@ -63,7 +63,7 @@ fn answer(sql: &str) -> String {
     let mistyped = user::scalar("mistyped", &[Type::BIGINT], Type::Text, |args| Vector::new(args[0].clone()));
     let product = user::aggregate("product", &[Type::BIGINT], Type::BIGINT, Product::default);
     let functions = vec![inverse, short, mistyped, product];
-    let extensions = Extensions { functions, table_functions: vec![Arc::new(Copies)], kernels: Vec::new() };
+    let extensions = Extensions { functions, table_functions: vec![Arc::new(Copies)], ..Extensions::default() };
     let (sql, mut text) = (sql.replace("$t", &format!("'{}'", file.path().display())), Vec::new());
     let rows = striate::query(&sql, &Options { extensions, ..Options::default() });
     let written = rows.and_then(|rows| output::write(rows, output::Format::Jsonl, &mut text));
