@@ -229,7 +229,7 @@ fn unify<'a>(exprs: impl IntoIterator<Item = &'a mut Expr>) -> Type {
 /// The type in which numbers meet, or times of several precisions.
 fn common_type<'a>(exprs: impl Iterator<Item = &'a Expr> + Clone) -> Type {
     let single = |expr: &Expr| matches!(expr.ty, Type::Half | Type::Float);
-    let mut types = exprs.clone().map(|expr| &expr.ty);
+    let types = exprs.clone().map(|expr| &expr.ty);
     if exprs.clone().any(single) && exprs.clone().all(|expr| single(expr) || expr.is_literal()) {
         Type::Float
     } else if types.clone().any(Type::is_float) {
