@@ -27,5 +27,5 @@ pub use row_group::RowGroup;
 pub use skip::{Skipping, Summary};
 pub use source::Source;
 pub use stripe::Stripe;
-pub use tablet::{BATCH_SLOTS, MaxLevels, Request, Stop, Tablet, Want};
+pub use tablet::{BATCH_SLOTS, MaxLevels, Request, Stop, Tablet, Tally, Want};
 pub use union::{Adapter, merge_schemas, wider_type};

@@ -60,13 +60,26 @@ pub struct Request {
     pub skipping: Skipping,
     /// The most slots that a leaf should have in a batch, unless one record alone has more.
     pub batch_slots: usize,
+    /// The only records of a row group to read, by their row numbers in it. Its offset indexes lead to their pages.
+    pub rows: Option<Range<u64>>,
 }
 
 impl Request {
     /// A request for every record.
     pub fn new(base: Scope, wants: Vec<Want>) -> Self {
-        Self { base, wants, filter: Vec::new(), skipping: Skipping::ALL, batch_slots: BATCH_SLOTS }
+        Self { base, wants, filter: Vec::new(), skipping: Skipping::ALL, batch_slots: BATCH_SLOTS, rows: None }
     }
+}
+
+/// What a scan has done with the pages of one leaf.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// The stored bytes of the pages that it has read, with their dictionary.
+    pub bytes: u64,
+    /// The data pages that it has read.
+    pub pages: u64,
+    /// Those that it has passed over. Without an offset index, pages after the last one read are not counted.
+    pub skipped_pages: u64,
 }
 
 /// A run of a table's records, read a batch at a time.
@@ -88,6 +101,16 @@ pub trait Tablet: Send {
 
     /// Hands over the bytes at `offset` in the file, which include those that the last call [needs](Stop::Needs).
     fn supply(&mut self, offset: u64, bytes: Bytes);
+
+    /// The bytes that it expects to need, once skipping has had its say, for callers that fetch ahead.
+    fn ranges(&mut self) -> Result<Vec<Range<u64>>, Stop> {
+        Ok(Vec::new())
+    }
+
+    /// What it has read so far of each leaf that has pages.
+    fn tallies(&self) -> Vec<(FieldId, Tally)> {
+        Vec::new()
+    }
 }
 
 /// The levels of a slot that reaches a field. For a leaf, they are its column's greatest.

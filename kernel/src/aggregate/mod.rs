@@ -20,6 +20,7 @@ use std::sync::Arc;
 use striate_expr::{Lane, Type, function::UserFunction};
 
 pub use accumulator::{Accumulate, Accumulator, Groups, State};
+pub(crate) use sketch::{hashes, mix};
 
 /// What is computed from the non-null values of the first argument.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -8,7 +8,7 @@ use super::header::Header;
 use crate::{Stop, encoding::Cursor, error::corrupt};
 
 /// How far to read for a header alone. Most are under 100 bytes; statistics of long texts make them longer.
-const HEADER_BYTES: u64 = 256;
+pub(super) const HEADER_BYTES: u64 = 256;
 /// How far to read when pages are small. A page of over an eighth of this is read alone, with the next header: a
 /// window that ends within a page would have to be read again.
 const WINDOW_BYTES: u64 = 128 << 10;

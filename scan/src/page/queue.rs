@@ -8,13 +8,13 @@ use parquet::basic::Encoding;
 use striate_kernel::{Bitmap, BufferMut, Coded, Flat, Levels, Values};
 
 use super::{
-    chunk::{Chunk, Located, Window},
+    chunk::{Chunk, HEADER_BYTES, Located, Window},
     codec::decompress,
     data::DataPage,
     header::PageKind,
     starts::PageStarts,
 };
-use crate::{Error, Result, Stop, encoding::Format, error::corrupt};
+use crate::{Error, Result, Stop, Tally, encoding::Format, error::corrupt};
 
 pub(crate) struct Pages {
     pub format: Format,
@@ -25,6 +25,7 @@ pub(crate) struct Pages {
     /// The first slot of the first page that has been neither loaded nor passed over.
     next_slot: u64,
     dictionary: Dictionary,
+    tally: Tally,
 }
 
 enum Dictionary {
@@ -37,7 +38,33 @@ impl Pages {
     /// The pages in these `bytes` of the file.
     pub fn new(bytes: Range<u64>, format: Format) -> Self {
         let chunk = Chunk::new(bytes);
-        Self { format, starts: None, chunk, loaded: VecDeque::new(), next_slot: 0, dictionary: Dictionary::None }
+        Self {
+            format,
+            starts: None,
+            chunk,
+            loaded: VecDeque::new(),
+            next_slot: 0,
+            dictionary: Dictionary::None,
+            tally: Tally::default(),
+        }
+    }
+
+    /// The bytes that reading `rows` is likely to ask for.
+    pub fn ranges(&self, rows: &[Range<u64>]) -> Vec<Range<u64>> {
+        let Range { start, end } = self.chunk.bytes;
+        let Some(starts) = &self.starts else { return vec![self.chunk.bytes.clone()] };
+        // A record is known to have ended only when the next is seen, which may be on the next page.
+        let beyond = usize::from(self.format.max_repetition > 0);
+        let pages = rows.iter().map(|rows| starts.pages_of(rows));
+        let pages = pages.map(|pages| starts.offset(pages.start)..starts.offset(pages.end + beyond));
+        let with_next_header = |bytes: Range<u64>| bytes.start..end.min(bytes.end + HEADER_BYTES + 1);
+        std::iter::once(start..starts.offset(0)).chain(pages).map(with_next_header).collect()
+    }
+
+    /// What has been read so far, where the tablet is made of `rows`.
+    pub fn tally(&self, rows: &Range<u64>) -> Tally {
+        let unread = |starts: &PageStarts| (starts.pages_of(rows).len() as u64).saturating_sub(self.tally.pages);
+        Tally { skipped_pages: self.starts.as_ref().map_or(self.tally.skipped_pages, unread), ..self.tally }
     }
 
     /// Frees the pages that end before `slot`.
@@ -103,6 +130,10 @@ impl Pages {
             if end > slots.start.max(self.next_slot) {
                 let body = self.chunk.body(&page, self.starts.is_some(), supplied)?;
                 self.loaded.push_back(DataPage::new(page.header, body, self.next_slot, &self.format)?);
+                self.tally.pages += 1;
+                self.tally.bytes += page.header.stored_len as u64;
+            } else {
+                self.tally.skipped_pages += 1;
             }
             self.chunk.pass();
             self.next_slot = end;
@@ -191,6 +222,7 @@ impl Pages {
             if entries.len() < header.count {
                 return Err(corrupt(format!("a dictionary ends before its {} entries do", header.count)).into());
             }
+            self.tally.bytes += header.stored_len as u64;
             self.dictionary = Dictionary::Open(Arc::new(entries.narrowed()));
         }
         Ok(if let Dictionary::Open(entries) = &self.dictionary { Some(entries.clone()) } else { None })

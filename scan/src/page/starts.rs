@@ -40,6 +40,17 @@ impl PageStarts {
         self.starts[page].row..self.starts[page + 1].row
     }
 
+    /// The pages in which `rows` start.
+    pub(super) fn pages_of(&self, rows: &Range<u64>) -> Range<usize> {
+        let first = self.starts.partition_point(|start| start.row <= rows.start) - 1;
+        first..self.starts.partition_point(|start| start.row < rows.end).clamp(first, self.len())
+    }
+
+    /// Where a page starts in the file. Past the last page, where the chunk ends.
+    pub(super) fn offset(&self, page: usize) -> u64 {
+        self.starts[page.min(self.len())].offset
+    }
+
     /// The page in which a record starts.
     pub(super) fn page_of(&self, row: u64) -> PageStart {
         self.starts[self.starts.partition_point(|start| start.row <= row) - 1]

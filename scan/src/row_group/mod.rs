@@ -16,7 +16,7 @@ use self::{
     records::{RECORD_SLOTS, Records},
 };
 use crate::{
-    Error, MaxLevels, ParquetFile, Request, Result, Stop, Tablet,
+    Error, MaxLevels, ParquetFile, Request, Result, Stop, Tablet, Tally,
     error::corrupt,
     page::Window,
     skip::{Rows, Skipper},
@@ -29,6 +29,8 @@ const BATCH_BYTES: u64 = 32 << 20;
 pub struct RowGroup {
     file: ParquetFile,
     index: usize,
+    /// The records that the request was for.
+    extent: Range<u64>,
     base: Scope,
     /// In the schema's order.
     leaves: Vec<Leaf>,
@@ -66,7 +68,8 @@ impl RowGroup {
         let mut leaves = leaves.collect::<Result<Vec<_>>>()?;
         leaves.sort_unstable_by_key(|leaf| leaf.field);
         Ok(Self {
-            skipper: Some(Skipper::new(&file, index, &request.filter, request.skipping)),
+            skipper: Some(Skipper::new(&file, index, request)),
+            extent: request.rows.clone().unwrap_or(0..file.records(index)),
             file,
             index,
             base: request.base,
@@ -124,14 +127,20 @@ impl RowGroup {
         Ok(())
     }
 
-    /// Cuts the next batch, if there is one.
-    fn cut(&mut self) -> Result<bool, Stop> {
+    /// Finds the records to read, unless that has been done.
+    fn choose_records(&mut self) -> Result<(), Stop> {
         if let Some(skipper) = &mut self.skipper {
             let mut leaves: Vec<_> = self.leaves.iter_mut().map(|leaf| (leaf.field, &mut leaf.pages)).collect();
             let rows = skipper.rows(&mut leaves, &self.supplied)?;
             self.skipper = None;
             self.plan(rows)?;
         }
+        Ok(())
+    }
+
+    /// Cuts the next batch, if there is one.
+    fn cut(&mut self) -> Result<bool, Stop> {
+        self.choose_records()?;
         let Some(Range { start, end }) = self.wanted.next_from(self.current.end) else { return Ok(false) };
         let mut len = (end - start).min(self.longest) as usize;
         for Shape { leader, records, .. } in &mut self.shapes {
@@ -230,6 +239,16 @@ impl Tablet for RowGroup {
 
     fn supply(&mut self, offset: u64, bytes: Bytes) {
         self.supplied = Window { offset, bytes };
+    }
+
+    fn ranges(&mut self) -> Result<Vec<Range<u64>>, Stop> {
+        self.choose_records()?;
+        let leaves = self.leaves.iter().filter(|_| !self.wanted.is_empty());
+        Ok(leaves.flat_map(|leaf| leaf.pages.ranges(self.wanted.ranges())).collect())
+    }
+
+    fn tallies(&self) -> Vec<(FieldId, Tally)> {
+        self.leaves.iter().map(|leaf| (leaf.field, leaf.pages.tally(&self.extent))).collect()
     }
 }
 

@@ -10,7 +10,9 @@ mod set;
 mod summary;
 mod zone;
 
-use striate_expr::{Expr, FieldId};
+use std::ops::Range;
+
+use striate_expr::FieldId;
 
 pub(crate) use self::rows::Rows;
 pub use self::summary::Summary;
@@ -19,7 +21,7 @@ use self::{
     evidence::Evidence,
 };
 use crate::{
-    ParquetFile, Stop,
+    ParquetFile, Request, Stop,
     page::{Pages, Window},
 };
 
@@ -57,11 +59,14 @@ pub(crate) struct Skipper {
     /// The steps still to take, each for one atom, from the dearest to the cheapest.
     steps: Vec<(Step, usize)>,
     uses_page_indexes: bool,
+    /// The records to choose among.
+    among: Range<u64>,
 }
 
 impl Skipper {
-    pub fn new(file: &ParquetFile, index: usize, filter: &[Expr], skipping: Skipping) -> Self {
-        let mut test = Test::all(filter, Outcome::TRUE, file.records(index));
+    pub fn new(file: &ParquetFile, index: usize, request: &Request) -> Self {
+        let (skipping, among) = (request.skipping, request.rows.clone().unwrap_or(0..u64::MAX));
+        let mut test = Test::all(&request.filter, Outcome::TRUE, file.records(index));
         if skipping.statistics {
             test.apply_statistics(file, index);
         }
@@ -72,12 +77,22 @@ impl Skipper {
         ];
         let allowed = kinds.into_iter().filter(|&(allowed, _)| allowed);
         let steps = allowed.flat_map(|(_, step)| (0..test.atoms.len()).map(move |atom| (step, atom))).collect();
-        Self { test, evidence: Evidence::new(file.clone(), index), steps, uses_page_indexes: skipping.page_indexes }
+        Self {
+            test,
+            evidence: Evidence::new(file.clone(), index),
+            steps,
+            uses_page_indexes: skipping.page_indexes,
+            among,
+        }
+    }
+
+    fn candidates(&self) -> Rows {
+        self.test.rows().intersection([self.among.clone()].into_iter().collect())
     }
 
     /// The records that may pass. If they are few, the `leaves` that will be read learn where their pages start.
     pub fn rows(&mut self, leaves: &mut [(FieldId, &mut Pages)], supplied: &Window) -> Result<Rows, Stop> {
-        let mut rows = self.test.rows();
+        let mut rows = self.candidates();
         while let Some(&(step, atom)) = self.steps.last().filter(|_| !rows.is_empty()) {
             let (atom, evidence) = (&mut self.test.atoms[atom], &mut self.evidence);
             let passing = match step {
@@ -93,12 +108,13 @@ impl Skipper {
             self.steps.pop();
             if let Some(passing) = passing {
                 atom.rows = passing;
-                rows = self.test.rows();
+                rows = self.candidates();
             }
         }
 
         // To jump between pages, each repeated leaf must decode repetition levels of its own.
-        if self.uses_page_indexes && !rows.is_empty() && rows.count() <= self.evidence.records() / 2 {
+        let is_sparse = self.uses_page_indexes && rows.count() <= self.evidence.records() / 2;
+        if !rows.is_empty() && (is_sparse || self.among.start > 0 || self.among.end < self.evidence.records()) {
             for (leaf, pages) in leaves {
                 pages.starts = self.evidence.page_starts(*leaf, supplied)?;
             }

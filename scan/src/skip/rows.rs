@@ -19,6 +19,10 @@ impl Rows {
         self.0.iter().map(|range| range.end - range.start).sum()
     }
 
+    pub fn ranges(&self) -> &[Range<u64>] {
+        &self.0
+    }
+
     /// The first range of rows from `row` on.
     pub fn next_from(&self, row: u64) -> Option<Range<u64>> {
         self.0.get(self.0.partition_point(|range| range.end <= row)).map(|range| range.start.max(row)..range.end)

@@ -1,12 +1,12 @@
 //! Reads one file under the schema of the table that it is part of.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use bytes::Bytes;
 use striate_expr::{Expr, FieldId, Kind, Node, Schema, Scope, Type, Value};
 use striate_kernel::{Bitmap, Call, Nesting, Selection, Vector};
 
-use crate::{Request, Result, Stop, Tablet, Want};
+use crate::{Request, Result, Stop, Tablet, Tally, Want};
 
 /// How the fields of a file stand to those of a table whose schema [holds it](crate::merge_schemas).
 ///
@@ -71,7 +71,7 @@ impl Adapter {
             });
         }
         let filter = self.filter(&request.filter)?;
-        adapted.inner = Some(open(&Request { base, wants, filter, ..*request })?);
+        adapted.inner = Some(open(&Request { base, wants, filter, rows: request.rows.clone(), ..*request })?);
         Ok(Box::new(adapted))
     }
 
@@ -173,5 +173,15 @@ impl Tablet for Adapted {
 
     fn supply(&mut self, offset: u64, bytes: Bytes) {
         self.inner().supply(offset, bytes);
+    }
+
+    fn ranges(&mut self) -> Result<Vec<Range<u64>>, Stop> {
+        self.inner.as_mut().map_or(Ok(Vec::new()), |inner| inner.ranges())
+    }
+
+    fn tallies(&self) -> Vec<(FieldId, Tally)> {
+        let ours = |leaf| self.adapter.sources.iter().position(|&source| source == Some(leaf)).map(FieldId);
+        let tallies = self.inner.iter().flat_map(|inner| inner.tallies());
+        tallies.filter_map(|(leaf, tally)| Some((ours(leaf)?, tally))).collect()
     }
 }

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{Buffer, BufferMut, Flat, View, simd::dispatch};
 
 /// The hash of each value. Equal values have equal hashes, whichever integer lane they are in.
-pub(super) fn hashes(values: &Flat) -> Buffer<i64> {
+pub(crate) fn hashes(values: &Flat) -> Buffer<i64> {
     let hashes = match values {
         Flat::Bool(_) | Flat::F32(_) | Flat::F64(_) => return hashes(&values.keys()),
         Flat::I32(numbers) => dispatch!(|simd| BufferMut::from_values(numbers.iter().map(|&n| mix(n as u64)))),
@@ -21,7 +21,7 @@ pub(super) fn hashes(values: &Flat) -> Buffer<i64> {
 
 /// The output function of SplitMix64. It is one to one, so integers never collide.
 #[inline(always)]
-fn mix(word: u64) -> u64 {
+pub(crate) fn mix(word: u64) -> u64 {
     let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);

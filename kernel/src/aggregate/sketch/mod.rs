@@ -11,6 +11,7 @@ mod items;
 mod sketched;
 
 pub(super) use frequent::Frequent;
+pub(crate) use hash::{hashes, mix};
 pub(super) use histogram::Quantiles;
 pub(super) use hyperloglog::{DistinctCount, distinct_within};
 pub(super) use sketched::Sketched;
