@@ -87,7 +87,7 @@ impl Records {
                     Error::Unsupported(format!("a record with over {RECORD_SLOTS} values in one column")).into()
                 );
             }
-            goal = goal.max(len + len / 8);
+            goal = goal.max(len + len / 8 + 1);
         }
     }
 
