@@ -52,6 +52,11 @@ impl Batch {
         &self.schema
     }
 
+    /// The column of each field, in order.
+    pub fn into_columns(self) -> Vec<Column> {
+        self.columns
+    }
+
     /// The number of records.
     pub fn len(&self) -> usize {
         self.len

@@ -43,18 +43,18 @@ impl Projection {
 
     /// Reads the batch of `len` records that `tablet` has just cut.
     pub fn read(&self, tablet: &mut dyn Tablet, len: usize, source: &dyn Source) -> Result<Batch> {
-        let columns = vec![Column::default(); self.sources.last().map_or(0, |last| last.0 + 1)];
-        Ok(Batch::new(self.schema.clone(), len, self.complete(columns, tablet, source)?))
+        let mut columns = vec![Column::default(); self.sources.last().map_or(0, |last| last.0 + 1)];
+        Ok(Batch::new(self.schema.clone(), len, self.complete(&mut columns, tablet, source)?))
     }
 
-    /// Its columns, given the table's as far as they have been read.
+    /// Takes its columns from the table's, after reading what they lack.
     pub(crate) fn complete(
         &self,
-        mut columns: Vec<Column>,
+        columns: &mut [Column],
         tablet: &mut dyn Tablet,
         source: &dyn Source,
     ) -> Result<Vec<Column>> {
-        read_into(&mut columns, &self.wants, tablet, source)?;
+        read_into(columns, &self.wants, tablet, source)?;
         Ok(self.sources.iter().map(|field| std::mem::take(&mut columns[field.0])).collect())
     }
 }

@@ -2,6 +2,7 @@
 
 mod compile;
 mod fused;
+mod selected;
 mod step;
 mod totals;
 
@@ -11,6 +12,7 @@ pub use totals::Totals;
 
 use crate::{Batch, Result, Vector, fused::Kernel};
 use compile::Compiler;
+use selected::Outline;
 use step::Step;
 
 /// Expressions as a flat list of calls. It keeps what its calls learn, so each thread has its own.
@@ -34,6 +36,7 @@ pub struct Program {
     outputs: Vec<usize>,
     /// Each step adds its results at the end.
     registers: Vec<Option<Vector>>,
+    outline: Outline,
 }
 
 impl Program {
@@ -51,7 +54,7 @@ impl Program {
         };
         let mut steps: Vec<_> = compiler.finish().into_iter().rev().map(with_frees).collect();
         steps.reverse();
-        Ok(Self { steps, outputs, registers: Vec::new() })
+        Ok(Self { steps, outputs, registers: Vec::new(), outline: Outline::of(exprs) })
     }
 
     /// The values of each expression, for each occurrence of its scope. [`Vector::check`] raises their errors.

@@ -67,7 +67,7 @@ fn nesting(batch: &Batch, list: FieldId) -> &Nesting {
 }
 
 /// The lists that lead from each occurrence of `outer` to those of `inner`.
-fn between(batch: &Batch, outer: Scope, inner: Scope) -> Nesting {
+pub fn between(batch: &Batch, outer: Scope, inner: Scope) -> Nesting {
     let lists = batch.schema().lists(inner).take_while(|&list| Scope::List(list) != outer);
     lists.map(|list| nesting(batch, list).clone()).reduce(|inner, outer| outer.then(&inner)).unwrap_or_else(|| {
         let each = Bitmap::filled(true, batch.occurrences(inner));

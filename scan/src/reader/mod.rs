@@ -3,7 +3,7 @@
 mod builder;
 mod filter;
 
-use std::{ops::Range, sync::Arc};
+use std::{mem, ops::Range, sync::Arc};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
@@ -47,6 +47,8 @@ pub struct Reader {
     arrow_schema: SchemaRef,
     conditions: Vec<Condition>,
     request: Request,
+    /// One for each of the file's fields. A wide file has too many to make them anew for each batch.
+    columns: Vec<Column>,
     /// The row groups that are not yet open, from the last, each with its first row number.
     row_groups: Vec<(usize, u64)>,
     current: Option<(RowGroup, u64)>,
@@ -71,7 +73,7 @@ impl Reader {
             Request { filter: filter.clone(), skipping: settings.skipping, ..Request::new(Scope::Record, wants) };
 
         let first_rows = (0..file.tablets())
-            .scan(0, |end: &mut u64, index| Some(std::mem::replace(end, end.saturating_add(file.records(index)))));
+            .scan(0, |end: &mut u64, index| Some(mem::replace(end, end.saturating_add(file.records(index)))));
         let first_rows: Vec<_> = first_rows.collect();
         let locate = |&index: &usize| {
             Ok((index, *first_rows.get(index).ok_or_else(|| Error::Invalid(format!("there is no row group {index}")))?))
@@ -79,6 +81,7 @@ impl Reader {
         let row_groups = settings.row_groups.iter().rev().map(locate).collect::<Result<_>>()?;
         let arrow_schema = Arc::new(arrow_schema(&schema)?);
         Ok(Self {
+            columns: vec![Column::default(); file.schema().ids().len()],
             settings,
             projection,
             schema,
@@ -127,16 +130,18 @@ impl Reader {
             let first_row = *first_row + tablet.rows().start;
             let mut kept = visible(deleted, first_row, len);
 
-            let mut columns = vec![Column::default(); file.schema().ids().len()];
+            self.request.wants.iter().for_each(|want| self.columns[want.field().0] = Column::default());
             self.conditions.sort_by(|a, b| a.price().total_cmp(&b.price()));
             for condition in &mut self.conditions {
                 if kept.any() {
-                    read_into(&mut columns, &condition.wants, tablet, &**source)?;
-                    kept = condition.test(&Batch::new(file.schema().clone(), len, columns.clone()), &kept)?;
+                    read_into(&mut self.columns, &condition.wants, tablet, &**source)?;
+                    let batch = Batch::new(file.schema().clone(), len, mem::take(&mut self.columns));
+                    kept = condition.test(&batch, &kept)?;
+                    self.columns = batch.into_columns();
                 }
             }
             if kept.any() {
-                let mut columns = self.projection.complete(columns, tablet, &**source)?;
+                let mut columns = self.projection.complete(&mut self.columns, tablet, &**source)?;
                 let number = |row| (first_row + row as u64) as i64;
                 columns.extend(
                     self.settings

@@ -81,6 +81,12 @@ fn fused_loops_agree_with_the_kernels_own() {
                 let (mut fused, mut unfused) = (start(), Program::new(&generated.bind(expr), &[]).unwrap());
                 let [got, wanted] = tier.enter(|| [fused.run(batch), unfused.run(batch)]);
                 assert_eq!(slots(&got[0]), slots(&wanted[0]), "{}", place(expr));
+                for step in [2, 9] {
+                    let records = (0..batch.len()).map(|record| record % step == 1).collect();
+                    let [got, wanted] =
+                        tier.enter(|| [start().run_on(batch, &records), unfused.run(&batch.filter(&records))]);
+                    assert_eq!(slots(&got[0]), slots(&wanted[0]), "one in {step} of {}", place(expr));
+                }
                 runs += 1;
                 fused_runs += usize::from(fused.fused().any(|call| call.fused_slots() > 0));
             }

@@ -9,7 +9,7 @@ use parquet::{
     arrow::{PARQUET_FIELD_ID_META_KEY, arrow_reader::ParquetRecordBatchReaderBuilder},
     file::properties::WriterProperties,
 };
-use striate_expr::Expr;
+use striate_expr::{Binder, Clause, Expr, syntax};
 use striate_scan::ReaderBuilder;
 use striate_tests::model::Value;
 
@@ -48,6 +48,19 @@ fn a_filter_keeps_whole_records_in_which_some_element_passes() {
     let across = Expr::call("=", ["x", "id"].map(|path| Expr::path(sample().schema(), path).unwrap()).into()).unwrap();
     let either = Expr::any(vec![across, condition("id", "=", 9)]).unwrap();
     assert_eq!(spell(sample().select_paths(["id"]).unwrap().filter(either)), "[{id: 9}]");
+}
+
+#[test]
+fn a_filter_may_use_places_and_aggregates_within() {
+    let ids = |sql: &str| {
+        let condition = Binder::new(sample().schema()).bind(&syntax::parse_expr(sql).unwrap(), Clause::Select).unwrap();
+        read(sample().select_paths(["id"]).unwrap().deleted([2]).filter(condition))
+            .map(|records| format!("{records:?}"))
+    };
+    assert_eq!(ids("SUM(x) WITHIN RECORD = 1").unwrap(), "[{id: 6}]");
+    assert_eq!(ids("POSITION(x) = 3 OR x = id - 1").unwrap(), "[{id: 1}, {id: 3}, {id: 7}]");
+    assert_eq!(ids("CARDINALITY(x) = 0").unwrap(), "[{id: 0}, {id: 4}, {id: 8}]");
+    assert_mentions(&ids("SUM(x) = 1").unwrap_err(), "needs WITHIN");
 }
 
 #[test]
