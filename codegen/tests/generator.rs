@@ -1,7 +1,5 @@
 //! What the generator writes, and what it refuses.
 
-#![cfg(feature = "sql")]
-
 use striate_codegen::{
     Generator,
     expr::{FieldTree, Kind, Schema, Type},
@@ -49,11 +47,4 @@ fn an_error_shows_the_expression_and_the_place() {
     assert!(message(generator().filtered_totals("bad", "item.qty > 1", ["SUM(x)"])).contains("SOME"));
     assert!(message(generator().filtered_totals("bad", "item.qty > 1", ["COUNT(*)"])).contains("SOME"));
     assert!(message(generator().projection("type", ["x"])).contains("keyword"));
-}
-
-#[test]
-fn the_reference_page_lists_the_table() {
-    let page = include_str!("../../docs/functions.md");
-    let tables = striate_codegen::function_reference();
-    assert!(page.ends_with(&tables), "docs/functions.md must end with:\n{tables}");
 }

@@ -10,7 +10,9 @@ use striate_kernel::{Batch, Bitmap};
 
 use super::{
     arrow_schema,
-    values::{boolean_buffer, leaf_array, scalar_buffer},
+    buffers::{boolean_buffer, scalar_buffer},
+    texts,
+    values::leaf_array,
 };
 use crate::{Error, Result};
 
@@ -40,8 +42,7 @@ pub(crate) fn arrow_size(batch: &Batch) -> usize {
         let field = &batch.schema()[id];
         let width = if let Kind::Leaf(Type::FixedBinary(width)) = field.kind { width as usize } else { 0 };
         let texts = batch[id].values.as_ref().filter(|values| values.lane() == Lane::Text && width == 0);
-        let text =
-            texts.map_or(0, |texts| texts.packed().flatten().texts().views().iter().map(|view| view.size()).sum());
+        let text = texts.map_or(0, |values| texts::size(&values.packed()));
         (batch.occurrences(field.scope) + 1) * (SLOT + width) + text
     };
     batch.schema().ids().map(size).sum()

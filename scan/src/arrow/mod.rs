@@ -1,10 +1,12 @@
 //! Arrow arrays, out and in.
 
 mod assemble;
+mod buffers;
 mod import;
 mod lanes;
 mod schema;
 mod tablet;
+mod texts;
 mod values;
 
 pub(crate) use assemble::arrow_size;
