@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     fmt,
+    io::BufRead,
     path::{Path, PathBuf},
 };
 
@@ -29,11 +30,22 @@ impl Json {
         let mut record = Shape::new(String::new());
         while input.end().is_err() {
             de::Deserializer::deserialize_any(&mut input, Records(&mut record))
-                .map_err(|error| Error::Invalid(format!("cannot read it as JSON Lines: {error}")))?;
+                .map_err(|error| refusal(&error, path))?;
         }
         let fields = record.into_tree(String::new()).children;
         Ok(Self { path: path.to_owned(), fields })
     }
+}
+
+/// Quotes what the parser stopped at, such as a comment or Python's `NaN`, since its own message does not.
+fn refusal(error: &serde_json::Error, path: &Path) -> Error {
+    let found = || {
+        let line = text::open(path).ok()?.split(b'\n').nth(error.line().checked_sub(1)?)?.ok()?;
+        let rest = line.get(error.column().checked_sub(1)?..)?;
+        Some(format!(": `{}` is not JSON", String::from_utf8_lossy(&rest[..rest.len().min(24)]).trim_end()))
+    };
+    let found = error.to_string().starts_with("expected value").then(found).flatten().unwrap_or_default();
+    Error::Invalid(format!("cannot read it as JSON Lines: {error}{found}"))
 }
 
 impl ArrowFile for Json {

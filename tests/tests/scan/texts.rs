@@ -55,6 +55,18 @@ fn a_csv_column_has_a_type_only_if_nothing_is_lost() {
 }
 
 #[test]
+fn a_file_with_semicolons_has_the_decimal_mark_that_its_columns_show() {
+    let row = |row: &str| read("t.csv", format!("a;b\n{row}"));
+    assert_eq!(row("-1.224,5;1.200"), r#"{"a":-1224.5,"b":1200}"#);
+    assert_eq!(row("0,25;1\u{a0}200"), r#"{"a":0.25,"b":1200}"#);
+    assert_eq!(row("0.125;1.200"), r#"{"a":0.125,"b":1.2}"#);
+    assert_eq!(row("7;1.200"), r#"{"a":7,"b":"1.200"}"#);
+    assert_eq!(row("1,5;2.5"), r#"{"a":"1,5","b":2.5}"#);
+    assert_eq!(row("1,2,3;10.0.0.1"), r#"{"a":"1,2,3","b":"10.0.0.1"}"#);
+    assert_eq!(read("t.csv", "a,b\n\"1,5\",1.200"), r#"{"a":"1,5","b":1.2}"#);
+}
+
+#[test]
 fn a_doubtful_csv_file_is_refused_with_its_line() {
     assert_mentions(
         &read("t.csv", "Sales\n\nid,x\n1,2"),
@@ -92,5 +104,6 @@ fn bad_json_is_refused_with_its_line() {
         "a.x was an array before, but is a single value at line 2",
     );
     assert_mentions(&read("t.jsonl", "{\"x\":1}\n{\"x\":2,}"), "trailing comma at line 2");
+    assert_mentions(&read("t.jsonl", "{\"x\":1}\n{\"x\":NaN}"), "line 2 column 6: `NaN}` is not JSON");
     assert_mentions(&read("t.jsonl", "{\"x\":1}\n7"), "expected an object for each record at line 2");
 }

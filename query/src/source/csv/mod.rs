@@ -1,5 +1,6 @@
 //! CSV with a header. Each column has the type that all its values share, else it is text.
 
+mod column;
 mod rows;
 
 use std::{
@@ -15,39 +16,33 @@ use arrow_array::{
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{ArrowError, DataType, SchemaRef};
 use striate_expr::{FieldTree, Schema, Type};
-use striate_scan::{BATCH_SLOTS, Error, Result, wider_type};
+use striate_scan::{BATCH_SLOTS, Error, Result};
 
-use self::rows::{Row, Rows};
-use super::{
-    file::ArrowFile,
-    text::{parsed_schema, type_of},
+use self::{
+    column::{Column, NULLS, with_point},
+    rows::{Row, Rows},
 };
-
-/// What stands for NULL, beside nothing at all, in a column that is not text.
-const NULLS: [&str; 7] = ["NULL", "null", "NA", "N/A", "n/a", "#N/A", "\\N"];
+use super::{file::ArrowFile, text::parsed_schema};
 
 pub(super) struct Csv {
     path: PathBuf,
     fields: Vec<FieldTree>,
-    /// For each column, its place in a row.
-    places: Vec<usize>,
+    places: Vec<Place>,
 }
 
-/// What is known of a column so far.
-struct Column {
-    name: String,
-    ty: Type,
-    has_null_words: bool,
+/// Where a column is in a row, and whether its numbers have decimal commas.
+#[derive(Clone, Copy)]
+struct Place {
+    index: usize,
+    has_commas: bool,
 }
 
 impl Csv {
     pub fn open(path: &Path) -> Result<Self> {
         let mut rows = Rows::open(path)?;
+        let may_have_commas = rows.separator == b';';
         let header = rows.next()?.ok_or_else(|| Error::Invalid("the file is empty: CSV needs a header line".into()))?;
-        let mut columns: Vec<_> = header
-            .fields()
-            .map(|name| Column { name: name.trim().into(), ty: Type::Null, has_null_words: false })
-            .collect();
+        let mut columns: Vec<_> = header.fields().map(|name| Column::new(name, may_have_commas)).collect();
         let (header_line, mut totals) = (header.line, None);
         while let Some(row) = rows.next()? {
             if row.fields().len() != columns.len() {
@@ -69,8 +64,9 @@ impl Csv {
         }
 
         let (mut fields, mut places) = (Vec::<FieldTree>::new(), Vec::new());
-        for (place, Column { name, ty, has_null_words }) in columns.into_iter().enumerate() {
-            let ty = if ty == Type::Null && has_null_words { Type::Text } else { ty };
+        let (commas, points) = (columns.iter().any(Column::needs_commas), columns.iter().any(Column::needs_points));
+        for (place, column) in columns.into_iter().enumerate() {
+            let ((ty, has_commas), name) = (column.reading((commas != points).then_some(commas)), column.name);
             let fault =
                 |fault: String| Err(Error::Invalid(format!("line {header_line} must be the header, but {fault}")));
             let name = match (name.is_empty(), ty, place) {
@@ -84,19 +80,9 @@ impl Csv {
                 (true, ..) => return fault(format!("it has no name for column {}", place + 1)),
             };
             fields.push(FieldTree::leaf(name, ty));
-            places.push(place);
+            places.push(Place { index: place, has_commas });
         }
         Ok(Self { path: path.to_owned(), fields, places })
-    }
-}
-
-impl Column {
-    fn see(&mut self, value: &str) {
-        match value {
-            _ if value.is_empty() || self.ty == Type::Text => {}
-            _ if NULLS.contains(&value) => self.has_null_words = true,
-            _ => self.ty = wider_type(self.ty, type_of(value)).unwrap_or(Type::Text),
-        }
     }
 }
 
@@ -129,7 +115,7 @@ impl ArrowFile for Csv {
     }
 }
 
-fn read_batch(rows: &mut Rows, schema: &SchemaRef, places: &[usize]) -> Result<Option<RecordBatch>> {
+fn read_batch(rows: &mut Rows, schema: &SchemaRef, places: &[Place]) -> Result<Option<RecordBatch>> {
     /// A batch ends once it has this much text, far below what its 32-bit offsets allow.
     const BATCH_BYTES: usize = 32 << 20;
     let mut texts: Vec<_> = places.iter().map(|_| StringBuilder::new()).collect();
@@ -139,9 +125,10 @@ fn read_batch(rows: &mut Rows, schema: &SchemaRef, places: &[usize]) -> Result<O
         && let Some(row) = rows.next()?
     {
         for ((texts, &place), field) in texts.iter_mut().zip(places).zip(schema.fields()) {
-            let value = row.field(place);
+            let value = row.field(place.index);
             let is_null = value.is_empty() || *field.data_type() != DataType::Utf8 && NULLS.contains(&value);
-            texts.append_option((!is_null).then_some(value));
+            let number = place.has_commas.then(|| with_point(value)).flatten();
+            texts.append_option((!is_null).then(|| number.as_deref().unwrap_or(value)));
             bytes += value.len();
         }
         len += 1;

@@ -16,6 +16,7 @@ const HEADER_BYTES: u64 = 1 << 16;
 
 /// Reads rows, passing over those with nothing in them. Spaces around a field, outside any quotes, are no part of it.
 pub(super) struct Rows {
+    pub separator: u8,
     input: Text,
     parser: Reader,
     /// The current row's fields, end to end, and then spare room.
@@ -46,8 +47,9 @@ impl Rows {
     pub fn open(path: &Path) -> Result<Self> {
         let mut start = Vec::new();
         text::open(path)?.take(HEADER_BYTES).read_to_end(&mut start)?;
-        let parser = ReaderBuilder::new().delimiter(separator(&start)).build();
-        Ok(Self { input: text::open(path)?, parser, bytes: vec![0; 1 << 12], fields: Vec::new() })
+        let separator = separator(&start);
+        let parser = ReaderBuilder::new().delimiter(separator).build();
+        Ok(Self { separator, input: text::open(path)?, parser, bytes: vec![0; 1 << 12], fields: Vec::new() })
     }
 
     pub fn next(&mut self) -> Result<Option<Row<'_>>> {
