@@ -21,7 +21,9 @@ impl Planner<'_> {
             .into());
         };
         let no_fields = Schema::default();
-        let constant = |arg| Binder::new(&no_fields).bind(arg, Clause::Where);
+        let mut binder = Binder::new(&no_fields);
+        binder.add_functions(&self.extensions.functions);
+        let constant = |arg| binder.bind(arg, Clause::Where);
         Ok(input.through_function(function.clone(), args.iter().map(constant).collect::<Result<_, _>>()?)?)
     }
 }

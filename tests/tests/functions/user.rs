@@ -74,8 +74,14 @@ fn answer(sql: &str) -> String {
 fn a_scalar_function_skips_nulls_and_its_errors_are_lazy() {
     assert_eq!(answer("SELECT MIN(INVERSE(x)) v FROM $t WHERE x <> 0"), r#"{"v":0.2} "#);
     assert_eq!(answer("SELECT COUNT(IF(x = 0, 1, inverse(x))) v, inverse(4) w FROM $t"), r#"{"v":4,"w":0.25} "#);
-    assert_eq!(answer("SELECT inverse(x) FROM $t"), "zero has no inverse");
+    assert_eq!(answer("SELECT inverse(x) FROM $t"), "inverse(x): zero has no inverse");
     assert_eq!(answer("SELECT inverse(k > 1) FROM $t"), "inverse takes (DOUBLE), not (BOOLEAN)");
+}
+
+#[test]
+fn a_scalar_function_works_in_on_and_in_a_table_functions_arguments() {
+    assert_eq!(answer("SELECT COUNT(*) v FROM $t a JOIN $t b ON inverse(a.k) * 2 = b.k"), r#"{"v":4} "#);
+    assert_eq!(answer("SELECT COUNT(*) v FROM copies($t, inverse(0.5)::BIGINT)"), r#"{"v":6} "#);
 }
 
 #[test]
@@ -96,7 +102,10 @@ fn a_table_function_takes_and_gives_nested_records() {
 
 #[test]
 fn a_result_that_is_not_as_declared_is_an_error() {
-    assert_eq!(answer("SELECT short(k) FROM $t"), "short gave 1 values for 3 slots");
-    assert_eq!(answer("SELECT mistyped(k) FROM $t"), "mistyped gave values that are not of its type, TEXT");
+    assert_eq!(answer("SELECT short(k) FROM $t"), "short(k): short gave 1 values for 3 slots");
+    assert_eq!(
+        answer("SELECT mistyped(k) FROM $t"),
+        "mistyped(k): mistyped gave values that are not of its type, TEXT"
+    );
     assert!(answer("SELECT * FROM copies($t)").contains("k is missing"));
 }
