@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use striate_expr::{FieldId, FieldTree, Kind, Schema, Type};
-use striate_kernel::{Batch, Column, Texts, Vector};
+use striate_kernel::{Batch, Bitmap, Column, Native, Texts, Vector};
 use striate_scan::MaxLevels;
 
-use crate::{Result, Rows, source::Table};
+use crate::{
+    Result, Rows,
+    run::{Figures, Line},
+    source::Table,
+};
 
 /// A row for each leaf of what `FROM 'path'` would read: its path, type, scope and greatest levels.
 pub fn describe(path: &str) -> Result<Rows> {
@@ -29,13 +33,33 @@ pub fn describe(path: &str) -> Result<Rows> {
         ("repetition", Type::BIGINT, levels(|levels| levels.repetition)),
         ("definition", Type::BIGINT, levels(|levels| levels.definition)),
     ];
-    let (fields, columns) =
-        columns.into_iter().map(|(name, ty, values)| (FieldTree::leaf(name, ty), Column::from(values))).unzip();
-    Rows::of_batch(Batch::new(Arc::new(Schema::new(fields)), leaves.len(), columns))
+    table_of(columns.into())
 }
 
-/// A row for each line, in a column called `name`.
-pub fn lines(name: &str, lines: Vec<String>) -> Result<Rows> {
-    let schema = Arc::new(Schema::new(vec![FieldTree::leaf(name, Type::Text)]));
-    Rows::of_batch(Batch::new(schema, lines.len(), vec![Vector::new(Texts::from_iter(lines)).into()]))
+/// A row for each line of a plan, with what it cost if it has `been_run`.
+pub(crate) fn plan(lines: &[Line], been_run: bool) -> Result<Rows> {
+    fn column<T: Native>(lines: &[Line], figure: impl Fn(Figures) -> Option<T>) -> Vector {
+        let figures: Vec<_> = lines.iter().map(|line| figure(line.figures?)).collect();
+        let known: Bitmap = figures.iter().map(Option::is_some).collect();
+        Vector::with_validity(Vec::from_iter(figures.into_iter().flatten()), known)
+    }
+    let mut columns = vec![("plan", Type::Text, Vector::new(lines.iter().map(|line| &line.text).collect::<Texts>()))];
+    if been_run {
+        let milliseconds = Type::Decimal { precision: 18, scale: 3 };
+        columns.extend([
+            ("milliseconds", milliseconds, column(lines, |each| Some(each.time.as_micros() as i64))),
+            ("values", Type::BIGINT, column(lines, |each| Some(each.values as i64))),
+            ("bytes", Type::BIGINT, column(lines, |each| Some(each.pages?.bytes as i64))),
+            ("pages", Type::BIGINT, column(lines, |each| Some(each.pages?.pages as i64))),
+            ("skipped_pages", Type::BIGINT, column(lines, |each| Some(each.pages?.skipped_pages as i64))),
+        ]);
+    }
+    table_of(columns)
+}
+
+fn table_of(columns: Vec<(&str, Type, Vector)>) -> Result<Rows> {
+    let len = columns[0].2.len();
+    let (fields, columns) =
+        columns.into_iter().map(|(name, ty, values)| (FieldTree::leaf(name, ty), Column::from(values))).unzip();
+    Rows::of_batch(Batch::new(Arc::new(Schema::new(fields)), len, columns))
 }

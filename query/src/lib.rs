@@ -9,59 +9,53 @@
 //! assert_eq!(text, b"{\"answer\":42}\n");
 //! # Ok::<(), striate::Error>(())
 //! ```
+//!
+//! To embed it, name tables in a [`Catalog`], make a [`Plan`] from SQL or with a [`Builder`], and run a [`Query`] of
+//! it. A host with its own threads, I/O or machines takes the query's [`Spread`] instead.
 
+mod builder;
+mod catalog;
 mod describe;
 mod error;
 mod extend;
+mod ipc;
 mod key_value;
+mod memory;
+mod options;
 pub mod output;
+// Some of what can be planned has a spelling only in SQL.
+#[cfg_attr(not(feature = "sql"), allow(dead_code, unused_imports))]
 mod plan;
+mod prepared;
 mod rows;
 mod run;
 mod source;
+mod spill;
+mod spread;
+#[cfg(feature = "sql")]
 mod sql;
+mod table;
 
-use std::{num::NonZero, thread};
-
+pub use builder::Builder;
+pub use catalog::Catalog;
 pub use describe::describe;
 pub use error::{Error, Result};
 pub use extend::{Batches, Extensions, TableFunction};
 pub use key_value::KeyValueSource;
+pub use memory::{MemoryLimit, MemoryPool};
+pub use options::Options;
+pub use prepared::{Plan, Query};
 pub use rows::Rows;
-use striate_expr::syntax::{self, Explain};
-pub use striate_scan::Skipping;
-
-/// How a query is run. No option changes its answer, but for the rounding of float sums under another batch size.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The most threads that scan at once. The default is one for each core.
-    pub threads: usize,
-    /// The most slots that a leaf has in a batch, unless one record alone has more.
-    pub batch_slots: usize,
-    /// Which of a Parquet file's metadata may be used to skip records that fail WHERE. The default is all.
-    pub skipping: Skipping,
-    /// The functions and fused kernels that the embedder adds.
-    pub extensions: Extensions,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            threads: thread::available_parallelism().map_or(1, NonZero::get),
-            batch_slots: striate_scan::BATCH_SLOTS,
-            skipping: Skipping::ALL,
-            extensions: Extensions::default(),
-        }
-    }
-}
+pub use run::Progress;
+pub use spill::{Spill, Spilled, TemporaryFiles};
+pub use spread::{Event, Fetch, Partial, Pipeline, Queue, STATE_VERSION, Spread, partition_rows};
+pub use striate_expr as expr;
+pub use striate_kernel as kernel;
+pub use striate_scan::{self as scan, Skipping};
+pub use table::Table;
 
 /// Plans a query. It runs as its rows are read.
+#[cfg(feature = "sql")]
 pub fn query(sql: &str, options: &Options) -> Result<Rows> {
-    let statement = syntax::parse(sql)?;
-    let relation = sql::Planner::new(sql, &options.extensions).query(&statement.query)?;
-    match statement.explain {
-        None => Rows::new(&relation, options),
-        Some(Explain::Plan) => describe::lines("plan", run::explain(&relation, options)),
-        Some(Explain::Analyze) => Err(striate_expr::Error::new("EXPLAIN ANALYZE is not supported").into()),
-    }
+    Catalog::new(options.clone()).prepare(sql)?.query().run()
 }

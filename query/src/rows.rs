@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use striate_kernel::{Batch, Schema, Tier};
+use striate_kernel::{Batch, Schema};
 use striate_scan::{arrow_schema, arrow_schema_in, assemble_as};
 
 use crate::{
-    Options, Result,
+    Result,
     plan::Relation,
     run::{Driver, Stream, records},
 };
@@ -17,32 +17,39 @@ use crate::{
 pub struct Rows {
     fields: Arc<Schema>,
     schema: SchemaRef,
-    /// Gone after an error.
-    batches: Option<Stream>,
-    tier: Tier,
+    /// Gone after the last batch or an error, so that the memory goes back to its pool.
+    running: Option<Running>,
+    pub(crate) share: f64,
+}
+
+struct Running {
+    batches: Stream,
+    driver: Option<Driver>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.driver.iter().for_each(|driver| driver.watch.cancel());
+    }
 }
 
 impl Rows {
-    pub(crate) fn new(relation: &Relation, options: &Options) -> Result<Self> {
-        let driver = Driver::new(options);
-        let batches = records(relation, &relation.fields.wants(), &driver);
-        Ok(Self {
-            fields: relation.schema().clone(),
-            schema: Arc::new(arrow_schema(relation.schema())?),
-            batches: Some(batches),
-            tier: driver.tier(),
-        })
+    /// `schema` is the relation's, in Arrow.
+    pub(crate) fn new(relation: &Relation, schema: SchemaRef, driver: Driver) -> Self {
+        let running = Running { batches: records(relation, &relation.fields.wants(), &driver), driver: Some(driver) };
+        Self { fields: relation.schema().clone(), schema, running: Some(running), share: 1.0 }
     }
 
     /// A result that is already there.
     pub(crate) fn of_batch(batch: Batch) -> Result<Self> {
-        let schema = Arc::new(arrow_schema(batch.schema())?);
-        Ok(Self {
-            fields: batch.schema().clone(),
-            schema,
-            batches: Some(Box::new([Ok(batch)].into_iter())),
-            tier: Tier::current(),
-        })
+        let (fields, schema) = (batch.schema().clone(), Arc::new(arrow_schema(batch.schema())?));
+        let running = Running { batches: Box::new([Ok(batch)].into_iter()), driver: None };
+        Ok(Self { fields, schema, running: Some(running), share: 1.0 })
+    }
+
+    /// The share of the table's tablets that the result covers. It is 1 unless [less was asked](crate::Options::share).
+    pub fn share(&self) -> f64 {
+        self.share
     }
 
     /// The same rows, with their instants in a zone that Arrow can print.
@@ -60,11 +67,10 @@ impl Iterator for Rows {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let batches = self.batches.as_mut()?;
-        let batch = self
-            .tier
-            .enter(|| Some(batches.next()?.and_then(|batch| Ok(assemble_as(&batch, self.schema.clone())?))))?;
-        self.batches.take_if(|_| batch.is_err());
-        Some(batch)
+        let Running { batches, driver } = self.running.as_mut()?;
+        let mut next = || Some(batches.next()?.and_then(|batch| Ok(assemble_as(&batch, self.schema.clone())?)));
+        let batch = if let Some(driver) = driver { driver.enter(next) } else { next() };
+        self.running.take_if(|_| !matches!(batch, Some(Ok(_))));
+        batch
     }
 }

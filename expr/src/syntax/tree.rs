@@ -1,5 +1,6 @@
 //! The nodes of the syntax tree.
 
+pub use crate::JoinKind;
 use crate::{Span, Type};
 
 /// All of a SQL text.
@@ -177,19 +178,6 @@ pub struct Join {
     pub right: Table,
     /// Which records match.
     pub condition: JoinCondition,
-}
-
-/// Which records a join gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JoinKind {
-    /// Each matching pair.
-    Inner,
-    /// Each matching pair, and the left records with no match.
-    Left,
-    /// The left records with a match.
-    Semi,
-    /// The left records with none.
-    Anti,
 }
 
 /// Which records of a join match.

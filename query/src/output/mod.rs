@@ -15,7 +15,8 @@ pub use table::printable;
 use crate::{Result, Rows};
 
 /// How a result is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Format {
     /// Aligned columns, for people
     Table,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use striate_expr::{Error, Expr, Function, Node, Result, Schema, Scope, syntax::JoinKind};
+use striate_expr::{Error, Expr, Function, JoinKind, Node, Result, Schema, Scope};
 
 use super::{BuildSide, Fields, Relation, Shared, Step, StepId, take::Indices};
 
@@ -88,6 +88,7 @@ fn can_run_early(part: &Expr) -> bool {
     part.scope == Scope::Record
         && part.descendants().all(|expr| match expr.node {
             Node::Call(function, _) => function.row().bodies.iter().all(|body| !body.can_fail),
+            Node::Parameter(_) => true,
             Node::Literal(_) | Node::Field(_) | Node::Present(_) | Node::Cardinality(_) | Node::Logic(..) => true,
             _ => false,
         })

@@ -26,15 +26,16 @@ impl Relation {
     /// A literal takes its length from a neighbour if it can, so that it asks for no levels to be decoded.
     pub(super) fn operands(&mut self, exprs: &[Expr], scope: Scope, needed: Option<StepId>) -> Result<Vec<StepId>> {
         let mut varying = Vec::new();
-        for expr in exprs.iter().filter(|expr| expr.value().is_none()) {
+        for expr in exprs.iter().filter(|expr| !matches!(expr.node, Node::Literal(_) | Node::Parameter(_))) {
             let own = self.node(expr, needed.filter(|_| expr.scope == scope))?;
             varying.push(self.fields.repeat(&mut self.pipeline.steps, own, expr.scope, scope));
         }
         let like = varying.first().copied().unwrap_or(self.fields.extent(scope));
         let mut varying = varying.into_iter();
-        let step = |expr: &Expr| match expr.value() {
-            Some(value) => self.constant(value.clone(), expr.ty, like),
-            None => varying.next().expect("one was made for each"),
+        let step = |expr: &Expr| match expr.node {
+            Node::Literal(ref value) => self.constant(value.clone(), expr.ty, like),
+            Node::Parameter(number) => self.add(Step::Parameter { number, ty: expr.ty, like }),
+            _ => varying.next().expect("one was made for each"),
         };
         Ok(exprs.iter().map(step).collect())
     }
@@ -49,8 +50,7 @@ impl Relation {
         }
         let scope = expr.scope;
         Ok(match &expr.node {
-            Node::Literal(value) => self.constant(value.clone(), expr.ty, self.fields.extent(scope)),
-            Node::Parameter(number) => return Err(Error::new(format!("parameter {number} has no value"))),
+            Node::Literal(_) | Node::Parameter(_) => self.operands(std::slice::from_ref(expr), scope, None)?[0],
             Node::Field(leaf) => self.fields[*leaf].values.expect("a leaf has values"),
             Node::Present(field) => self.present(*field),
             Node::Cardinality(list) => {

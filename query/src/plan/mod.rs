@@ -32,6 +32,7 @@ pub use join::{Joined, check_condition, side_by_side};
 pub use order::Window;
 pub use project::Output;
 pub use side::{BuildSide, Shared};
+pub use simplify::simplify;
 pub use stage::{Input, Measure, Pipeline, Stage};
 pub use step::{Step, StepId, Steps};
 

@@ -25,6 +25,12 @@ pub enum Step {
         ty: Type,
         like: StepId,
     },
+    /// A constant whose value each run gives.
+    Parameter {
+        number: usize,
+        ty: Type,
+        like: StepId,
+    },
     /// A function. Slots outside the selection `needed` may get any value.
     Call {
         function: Function,
@@ -156,6 +162,7 @@ impl Step {
         match *self {
             Self::Records | Self::Read(_) | Self::Build(_) => Vec::new(),
             Self::Constant { like: input, .. }
+            | Self::Parameter { like: input, .. }
             | Self::Singletons(input)
             | Self::Parents(input)
             | Self::Begins(input)

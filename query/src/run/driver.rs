@@ -1,119 +1,103 @@
-//! Spreading work over threads, with the results in order.
+//! What one run of a plan shares among its stages and threads.
 
-use std::{
-    collections::VecDeque,
-    ops::Range,
-    panic::{self, AssertUnwindSafe},
-    sync::{
-        Arc, OnceLock,
-        mpsc::{self, Receiver},
-    },
-    thread,
-};
+use std::{convert::Infallible, ops::Deref, sync::Arc};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use striate_expr::{Expr, Node, Value};
 use striate_kernel::Tier;
 
-use super::{Stream, deferred};
-use crate::{Options, Result};
+use super::{Budget, Profile, Stream, Watch, Watcher, threads::Threads};
+use crate::{
+    Options, Result,
+    plan::{Input, Stage, simplify},
+    source::Table,
+};
 
-/// The results that a job may have waiting. It is about a row group's batches, so that later jobs seldom stall.
-const BACKLOG: usize = 128;
-
-/// The threads of one query. None is started until there is work for two.
-#[derive(Clone)]
-pub struct Driver {
-    options: Arc<Options>,
-    tier: Tier,
-    pool: Arc<OnceLock<ThreadPool>>,
+/// What a run puts in the open places of a plan.
+#[derive(Clone, Default)]
+pub struct Bindings {
+    /// Tables of the plan, each with the one that is read in its place.
+    pub tables: Vec<(Arc<Table>, Arc<Table>)>,
+    /// By number.
+    pub parameters: Vec<Value>,
 }
 
-impl Driver {
-    /// Its threads use the caller's SIMD tier.
-    pub fn new(options: &Options) -> Self {
-        let mut options = options.clone();
-        (options.threads, options.batch_slots) = (options.threads.max(1), options.batch_slots.max(1));
-        Self { options: Arc::new(options), tier: Tier::current(), pool: Arc::default() }
+impl Bindings {
+    pub fn input(&self, planned: &Input) -> Input {
+        let Input::Table(table) = planned else { return planned.clone() };
+        let given = self.tables.iter().rfind(|(known, _)| Arc::ptr_eq(known, table));
+        Input::Table(given.map_or(table, |(_, given)| given).clone())
     }
 
+    /// Gives the parameters in `condition` their values, so that a scan can skip by it.
+    pub fn condition(&self, condition: Expr) -> Expr {
+        if self.parameters.is_empty() {
+            return condition;
+        }
+        let Ok(bound) = condition.rewrite(&mut |expr| {
+            let Node::Parameter(number) = expr.node else { return Ok::<_, Infallible>(None) };
+            Ok(Some(Expr::literal(self.parameters[number].clone(), expr.ty)))
+        });
+        simplify(bound)
+    }
+}
+
+/// A stage whose work was done elsewhere, and how to get its records.
+pub struct Given {
+    pub stage: Arc<Stage>,
+    pub records: Box<dyn Fn(&Driver) -> Result<Stream> + Send + Sync>,
+}
+
+pub struct Run {
+    pub options: Arc<Options>,
+    pub bindings: Bindings,
+    pub budget: Budget,
+    pub watch: Watch,
+    /// Present under EXPLAIN ANALYZE.
+    pub profile: Option<Profile>,
+    pub given: Option<Given>,
+    pub(super) threads: Threads,
+    tier: Tier,
+}
+
+impl Run {
+    /// Its threads use the caller's SIMD tier.
+    pub fn new(options: Arc<Options>, bindings: Bindings, watcher: Option<Watcher>) -> Self {
+        Self {
+            budget: Budget::new(options.memory.clone()),
+            threads: Threads::new(options.threads),
+            options,
+            bindings,
+            watch: Watch::new(watcher),
+            profile: None,
+            given: None,
+            tier: Tier::current(),
+        }
+    }
+
+    pub fn start(self) -> Driver {
+        Driver(Arc::new(self))
+    }
+}
+
+/// A handle on a [`Run`].
+#[derive(Clone)]
+pub struct Driver(Arc<Run>);
+
+impl Driver {
     pub fn options(&self) -> &Options {
         &self.options
     }
 
-    pub fn tier(&self) -> Tier {
-        self.tier
-    }
-
-    /// Divides tablets into runs that are long enough to spread the cost of a job, and enough to keep each thread busy.
-    pub fn runs(&self, tablets: usize) -> Vec<Range<usize>> {
-        let threads = self.options.threads;
-        let length = if threads == 1 { tablets } else { tablets / threads.saturating_mul(4) }.max(1);
-        (0..tablets).step_by(length).map(|start| start..tablets.min(start + length)).collect()
-    }
-
-    /// The results of each job in turn, whichever finishes first. Dropping the stream stops the jobs.
-    pub fn in_order<J: Send + 'static, T: Send + 'static>(
-        &self,
-        jobs: Vec<J>,
-        work: impl Fn(J) -> Stream<T> + Send + Sync + 'static,
-    ) -> Stream<T> {
-        if self.options.threads == 1 || jobs.len() < 2 {
-            return Box::new(jobs.into_iter().flat_map(work));
-        }
-        let driver = self.clone();
-        deferred(move || {
-            driver.start()?;
-            Ok(Box::new(InOrder { driver, jobs: jobs.into(), work: Arc::new(work), running: VecDeque::new() }))
-        })
-    }
-
-    fn start(&self) -> Result<()> {
-        if self.pool.get().is_none() {
-            let pool =
-                ThreadPoolBuilder::new().num_threads(self.options.threads).build().map_err(std::io::Error::other)?;
-            self.pool.get_or_init(|| pool);
-        }
-        Ok(())
+    /// Does some of the run's work on this thread.
+    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.tier.enter(|| self.budget.meter.enter(work))
     }
 }
 
-struct InOrder<J, T> {
-    driver: Driver,
-    jobs: VecDeque<J>,
-    work: Arc<dyn Fn(J) -> Stream<T> + Send + Sync>,
-    running: VecDeque<Receiver<thread::Result<Result<T>>>>,
-}
+impl Deref for Driver {
+    type Target = Run;
 
-impl<J: Send + 'static, T: Send + 'static> InOrder<J, T> {
-    fn spawn(&mut self, job: J) {
-        let (sender, receiver) = mpsc::sync_channel(BACKLOG);
-        let (work, tier) = (self.work.clone(), self.driver.tier);
-        self.running.push_back(receiver);
-        self.driver.pool.get().expect("started").spawn_fifo(move || {
-            let run = || tier.enter(|| work(job).try_for_each(|result| sender.send(Ok(result)).ok()));
-            if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(run)) {
-                // If nobody is listening, the panic has been printed and there is no more to do.
-                let _ = sender.send(Err(panic));
-            }
-        });
-    }
-}
-
-impl<J: Send + 'static, T: Send + 'static> Iterator for InOrder<J, T> {
-    type Item = Result<T>;
-
-    fn next(&mut self) -> Option<Result<T>> {
-        loop {
-            // One job more than the threads, so that the first to finish has another to take.
-            while self.running.len() <= self.driver.options.threads
-                && let Some(job) = self.jobs.pop_front()
-            {
-                self.spawn(job);
-            }
-            match self.running.front()?.recv() {
-                Ok(result) => return Some(result.unwrap_or_else(|panic| panic::resume_unwind(panic))),
-                Err(_) => self.running.pop_front(),
-            };
-        }
+    fn deref(&self) -> &Run {
+        &self.0
     }
 }

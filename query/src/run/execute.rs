@@ -21,6 +21,7 @@ pub struct CallSite {
 pub fn execute(step: &Step, from: &Registers, kept: &mut CallSite) -> Result<Datum> {
     Ok(match *step {
         Step::Records | Step::Read(_) | Step::Build(_) => unreachable!("the machine gives these"),
+        Step::Parameter { .. } => unreachable!("binding makes it a constant"),
         Step::Constant { ref value, ty, like } => Vector::constant(value, ty.lane(), from.slots(like)).into(),
         Step::Call { function, ref args, ty, needed } => {
             let call = kept

@@ -6,22 +6,26 @@ use striate_expr::{Expr, Schema, Scope};
 use striate_kernel::Aggregator;
 use striate_scan::Want;
 
-use super::{group, program::Program, records::Collector};
-use crate::{
-    Options,
-    plan::{Input, Pipeline, Relation, Stage, Step, StepId},
-};
+use super::{Driver, Figures, group, profile::Part, program::Program, records::Collector};
+use crate::plan::{Input, Pipeline, Relation, Stage, Step, StepId};
+
+/// One line of a plan.
+pub struct Line {
+    pub text: String,
+    /// What it has cost, if it stands for some work and the run has a profile.
+    pub figures: Option<Figures>,
+}
 
 /// The plan of `relation`, line by line, with each pipeline after those that it reads.
-pub fn explain(relation: &Relation, options: &Options) -> Vec<String> {
-    let mut explainer = Explainer { options, lines: Vec::new(), pipelines: 0 };
+pub fn explain(relation: &Relation, driver: &Driver) -> Vec<Line> {
+    let mut explainer = Explainer { driver, lines: Vec::new(), pipelines: 0 };
     explainer.records(relation, &relation.fields.wants(), &[], |_| "result".into());
     explainer.lines
 }
 
 struct Explainer<'a> {
-    options: &'a Options,
-    lines: Vec<String>,
+    driver: &'a Driver,
+    lines: Vec<Line>,
     pipelines: usize,
 }
 
@@ -35,7 +39,7 @@ impl Explainer<'_> {
         purpose: impl Fn(&Names) -> String,
     ) -> String {
         let collector = Collector::new(relation, wants, keys);
-        self.pipeline(&relation.pipeline, &collector.results(), &|names| {
+        self.pipeline(&relation.pipeline, &collector.results(), None, &|names| {
             let leaves =
                 collector.leaves().map(|(leaf, step)| format!("{} = {}", relation.schema().path(leaf), names.of(step)));
             [purpose(names)].into_iter().chain(leaves).collect::<Vec<_>>().join("\n    ")
@@ -54,7 +58,7 @@ impl Explainer<'_> {
                 .collect::<Vec<_>>()
                 .join(", then "),
             Stage::Group { pipeline, keys, measures, .. } => {
-                self.pipeline(pipeline, &group::inputs(keys, measures), &|names| {
+                self.pipeline(pipeline, &group::inputs(keys, measures), Some(Part::Grouping), &|names| {
                     let by = if keys.is_empty() {
                         String::new()
                     } else {
@@ -78,10 +82,17 @@ impl Explainer<'_> {
         }
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, results: &[StepId], end: &dyn Fn(&Names) -> String) -> String {
-        let (program, schema) = (Program::new(pipeline, results, self.options), &*pipeline.schema);
+    fn pipeline(
+        &mut self,
+        pipeline: &Pipeline,
+        results: &[StepId],
+        ending: Option<Part>,
+        end: &dyn Fn(&Names) -> String,
+    ) -> String {
+        let (program, schema) = (Program::new(pipeline, results, self.driver.options()), &*pipeline.schema);
+        let program = program.bind(&self.driver.bindings);
         let (mut names, mut notes) = (Names::default(), Vec::new());
-        let input = match &pipeline.input {
+        let input = match &program.input {
             Input::Stage(stage) => self.stage(stage, &program.request.wants),
             Input::KeyValue(_) => "a key-value source".into(),
             Input::Table(table) => {
@@ -108,14 +119,21 @@ impl Explainer<'_> {
             program.instructions.iter().map(|each| (names.add(each.id, &each.step, pipeline), each.is_gate)).collect();
 
         self.pipelines += 1;
-        self.lines.push(format!("pipeline {}, over {input}", self.pipelines));
-        self.lines.extend(notes.into_iter().map(|note| format!("  {note}")));
+        let line = |text, part: Option<Part>| {
+            let figures = self.driver.profile.as_ref().zip(part).map(|(profile, part)| profile.get((program.id, part)));
+            Line { text, figures }
+        };
+        let scan = matches!(program.input, Input::Table(_)).then_some(Part::Scan);
+        self.lines.push(line(format!("pipeline {}, over {input}", self.pipelines), scan));
+        self.lines.extend(notes.into_iter().map(|note| line(format!("  {note}"), None)));
         let width = steps.iter().map(|((scope, _), _)| scope.chars().count()).max().unwrap_or(0);
         for (place, ((scope, text), is_gate)) in steps.into_iter().enumerate() {
             let gate = if is_gate { ", or skip the batch" } else { "" };
-            self.lines.push(format!("  {:>4}  {scope:width$}  {text}{gate}", format!("#{}", place + 1)));
+            let text = format!("  {:>4}  {scope:width$}  {text}{gate}", format!("#{}", place + 1));
+            self.lines.push(line(text, Some(Part::Step(program.instructions[place].id))));
         }
-        self.lines.extend(format!("  {}", end(&names)).lines().map(String::from));
+        let mut ending = ending;
+        self.lines.extend(format!("  {}", end(&names)).lines().map(|text| line(text.into(), ending.take())));
         format!("pipeline {}", self.pipelines)
     }
 }

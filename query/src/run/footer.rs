@@ -4,6 +4,7 @@ use striate_expr::{FieldId, Kind, Value};
 use striate_kernel::{Accumulator, Groups, Reduction, Vector};
 use striate_scan::Want;
 
+use super::Program;
 use crate::{
     Result,
     plan::{Input, Measure, Pipeline, Step, StepId},
@@ -20,12 +21,17 @@ enum Figure {
 }
 
 /// Gives `accumulators` the tablets whose footers know all the `measures`, and says which those are.
-pub fn accumulate(pipeline: &Pipeline, measures: &[Measure], accumulators: &mut [Accumulator]) -> Result<Vec<bool>> {
-    let mut answered = vec![false; pipeline.input.tablets()];
+pub fn accumulate(
+    pipeline: &Pipeline,
+    program: &Program,
+    measures: &[Measure],
+    accumulators: &mut [Accumulator],
+) -> Result<Vec<bool>> {
+    let mut answered = vec![false; program.input.tablets()];
     let figures: Option<Vec<_>> = measures.iter().map(|measure| Figure::of(measure, pipeline)).collect();
-    let (Input::Table(table), Some(figures)) = (&pipeline.input, figures) else { return Ok(answered) };
+    let (Input::Table(table), Some(figures)) = (&program.input, figures) else { return Ok(answered) };
     for (tablet, answered) in answered.iter_mut().enumerate() {
-        let Some(summary) = table.summary(tablet, &pipeline.conditions) else { continue };
+        let Some(summary) = table.summary(tablet, &program.request.filter) else { continue };
         let Some(values) = figures.iter().map(|figure| figure.value(&summary)).collect::<Option<Vec<_>>>() else {
             continue;
         };

@@ -10,16 +10,24 @@ use striate_scan::{Want, assemble, import};
 
 use super::{
     Driver,
-    records::{concat, keyed_records},
+    records::{concat, keyed_records, keyed_size},
 };
 use crate::{Error, Result, plan::BuildSide};
 
 /// Up to this many records, the other side's scan is told each key, to try on its dictionaries and bloom filters.
 const FEW_KEYS: usize = 256;
 
+/// What the hash table takes for each key, besides the key.
+const BUCKET_BYTES: usize = 16;
+
 /// Runs the build side. Also gives conditions on the probe side's input that a record must meet to have a match.
 pub fn build(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(JoinTable, Vec<Expr>)> {
-    let parts = keyed_records(&side.relation, wants, &side.keys, driver).collect::<Result<Vec<_>>>()?;
+    let (mut parts, mut bytes) = (Vec::new(), 0);
+    for part in keyed_records(&side.relation, wants, &side.keys, driver) {
+        let part = parts.push_mut(part?);
+        bytes += keyed_size(part) + part.0.len() * BUCKET_BYTES;
+        driver.budget.require(bytes, "the build side of a join or of IN")?;
+    }
     let (records, keys) = if parts.is_empty() {
         (no_records(side.relation.schema()), side.types.iter().map(|ty| Vector::nulls(ty.lane(), 0)).collect())
     } else {

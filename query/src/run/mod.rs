@@ -1,28 +1,37 @@
 //! Running a plan.
 
+mod budget;
 mod driver;
 mod execute;
 mod explain;
 mod footer;
 mod function;
-mod group;
+pub mod group;
 mod join;
 mod machine;
 mod order;
 mod pieces;
+mod profile;
 mod program;
 mod reader;
 mod records;
 mod registers;
+mod threads;
+mod watch;
 
 use std::{iter, sync::Arc};
 
 use striate_kernel::Batch;
 use striate_scan::Want;
 
-pub use driver::Driver;
-pub use explain::explain;
-pub use records::records;
+pub use budget::Budget;
+pub use driver::{Bindings, Driver, Given, Run};
+pub use explain::{Line, explain};
+pub use machine::Machine;
+pub use profile::{Figures, Profile};
+pub use program::Program;
+pub use records::{Collector, records};
+pub use watch::{Progress, Watch, Watcher};
 
 use crate::{Result, plan::Stage};
 
@@ -34,9 +43,10 @@ fn run_stage(stage: &Arc<Stage>, wants: &[Want], driver: &Driver) -> Stream {
     let (stage, wants, driver) = (stage.clone(), wants.to_vec(), driver.clone());
     deferred(move || match &*stage {
         Stage::Nothing => Ok(in_pieces(Batch::new(Arc::default(), 1, Vec::new()), &driver)),
-        Stage::Group { pipeline, keys, measures, schema } => {
-            Ok(in_pieces(group::run(pipeline, keys, measures, schema, &driver)?, &driver))
+        _ if let Some(given) = driver.given.as_ref().filter(|given| Arc::ptr_eq(&given.stage, &stage)) => {
+            (given.records)(&driver)
         }
+        Stage::Group { pipeline, keys, measures, schema } => group::run(pipeline, keys, measures, schema, &driver),
         Stage::Order { relation, keys, window } => order::run(relation, keys, *window, &wants, &driver),
         Stage::Union(parts) => {
             let parts: Vec<_> = parts.iter().map(|part| records(part, &wants, &driver)).collect();
@@ -57,6 +67,6 @@ fn deferred<T: Send + 'static>(start: impl FnOnce() -> Result<Stream<T>> + Send 
 
 /// A large batch as several that stay in cache.
 fn in_pieces(whole: Batch, driver: &Driver) -> Stream {
-    let size = driver.options().batch_slots;
+    let size = driver.options().batch_slots.max(1);
     Box::new((0..whole.len()).step_by(size).map(move |start| Ok(whole.slice(start..whole.len().min(start + size)))))
 }

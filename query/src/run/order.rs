@@ -7,7 +7,7 @@ use striate_scan::Want;
 
 use super::{
     Driver, Stream, in_pieces, records,
-    records::{concat, keyed_records},
+    records::{concat, keyed_records, keyed_size},
 };
 use crate::{
     Result,
@@ -25,9 +25,10 @@ pub fn run(
         return Ok(windowed(records(relation, wants, driver), window));
     }
     let (steps, orders): (Vec<_>, Vec<_>) = keys.iter().copied().unzip();
-    let mut best = Best { held: Vec::new(), len: 0, orders, wanted: window.end() };
+    let mut best = Best { held: Vec::new(), len: 0, bytes: 0, orders, wanted: window.end() };
     for keyed in keyed_records(relation, wants, &steps, driver) {
         best.add(keyed?)?;
+        driver.budget.require(best.bytes, "ORDER BY")?;
     }
     Ok(match best.take_sorted() {
         Some((sorted, _)) => in_pieces(sorted.slice(window.offset.min(sorted.len())..sorted.len()), driver),
@@ -53,6 +54,7 @@ fn windowed(batches: Stream, window: Window) -> Stream {
 struct Best {
     held: Vec<(Batch, Vec<Vector>)>,
     len: usize,
+    bytes: usize,
     orders: Vec<Order>,
     wanted: usize,
 }
@@ -64,12 +66,13 @@ impl Best {
     fn add(&mut self, (batch, keys): (Batch, Vec<Vector>)) -> Result<()> {
         keys.iter().try_for_each(Vector::check)?;
         self.len += batch.len();
-        self.held.push((batch, keys));
+        self.bytes += keyed_size(self.held.push_mut((batch, keys)));
         if self.len > self.wanted.saturating_mul(2).saturating_add(Self::SLACK)
             && let Some((batch, keys)) = self.take_sorted()
         {
             self.len = batch.len();
-            self.held.push((batch.compacted(), keys.iter().map(Vector::compacted).collect()));
+            self.bytes =
+                keyed_size(self.held.push_mut((batch.compacted(), keys.iter().map(Vector::compacted).collect())));
         }
         Ok(())
     }

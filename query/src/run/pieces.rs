@@ -13,6 +13,8 @@ use crate::Result;
 pub struct Pieces {
     schema: Arc<Schema>,
     wants: Vec<Want>,
+    /// The length of a batch that is being read, and the wants read so far. Reading may stop for bytes.
+    reading: Option<(usize, Vec<Datum>)>,
     /// The records not yet done with.
     rest: Option<Batch>,
     /// The first of those, which are being worked on.
@@ -24,7 +26,7 @@ pub struct Pieces {
 impl Pieces {
     /// `wants` must have the lists around each of its fields.
     pub fn new(schema: Arc<Schema>, wants: Vec<Want>) -> Self {
-        Self { schema, wants, rest: None, current: None, size: usize::MAX }
+        Self { schema, wants, reading: None, rest: None, current: None, size: usize::MAX }
     }
 
     pub fn current(&self) -> &Batch {
@@ -39,7 +41,7 @@ impl Pieces {
             self.size = self.size.saturating_add(self.size / 16 + 1);
         }
         if self.rest.is_none() {
-            self.rest = reader.advance()?.map(|len| self.read(reader, len)).transpose()?;
+            self.rest = self.read(reader)?;
         }
         self.current = self
             .rest
@@ -53,17 +55,25 @@ impl Pieces {
         self.size = self.current.take().map_or(1, |piece| (piece.len() / excess.saturating_add(1)).max(1));
     }
 
-    fn read(&self, reader: &mut Reader, len: usize) -> Result<Batch> {
+    fn read(&mut self, reader: &mut Reader) -> Result<Option<Batch>> {
+        if self.reading.is_none() {
+            self.reading = reader.advance()?.map(|len| (len, Vec::new()));
+        }
+        let Some((_, data)) = &mut self.reading else { return Ok(None) };
+        for &want in &self.wants[data.len()..] {
+            data.push(reader.read(want)?);
+        }
+        let (len, data) = self.reading.take().expect("it was just read");
         let mut columns = vec![Column::default(); self.schema.ids().len()];
-        for &want in &self.wants {
+        for (datum, want) in data.into_iter().zip(&self.wants) {
             let column = &mut columns[want.field().0];
-            match (reader.read(want)?, want) {
+            match (datum, want) {
                 (Datum::Lists(lists), _) => column.nesting = Some(lists),
                 (Datum::Vector(values), Want::Values(_)) => column.values = Some(values),
                 (Datum::Vector(present), _) => column.present = Some(present.check().map(|()| present.truths())?),
                 _ => unreachable!("an input has only lists and vectors"),
             }
         }
-        Ok(Batch::new(self.schema.clone(), len, columns))
+        Ok(Some(Batch::new(self.schema.clone(), len, columns)))
     }
 }

@@ -9,13 +9,14 @@ use striate_expr::{Schema, Scope};
 use striate_kernel::JoinTable;
 use striate_scan::{Request, Want};
 
-use super::{Driver, join};
+use super::{Bindings, Driver, join, profile::PipelineId};
 use crate::{
     Options, Result,
     plan::{Input, Pipeline, Step, StepId},
 };
 
 pub struct Program {
+    pub id: PipelineId,
     pub input: Input,
     pub schema: Arc<Schema>,
     pub request: Request,
@@ -65,11 +66,36 @@ impl Program {
         let multiplies = instructions.iter().any(|instruction| matches!(instruction.step, Step::Lists { .. }));
         let request = request(pipeline, &instructions, multiplies, options);
         let (input, schema, registers) = (pipeline.input.clone(), pipeline.schema.clone(), pipeline.steps.len());
-        Self { input, schema, request, instructions, registers, multiplies, tables: BTreeMap::new() }
+        Self {
+            id: PipelineId::of(pipeline),
+            input,
+            schema,
+            request,
+            instructions,
+            registers,
+            multiplies,
+            tables: BTreeMap::new(),
+        }
     }
 
-    /// Runs the build side of each join.
+    /// Puts in the run's tables and parameters.
+    pub fn bind(mut self, bindings: &Bindings) -> Self {
+        self.input = bindings.input(&self.input);
+        self.request.filter = self.request.filter.into_iter().map(|condition| bindings.condition(condition)).collect();
+        for Instruction { step, .. } in &mut self.instructions {
+            if let Step::Parameter { number, ty, like } = *step {
+                *step = Step::Constant { value: bindings.parameters[number].clone(), ty, like };
+            }
+        }
+        self
+    }
+
+    /// [Binds](Self::bind) it, and runs the build side of each join.
     pub fn prepare(mut self, driver: &Driver) -> Result<Arc<Self>> {
+        self = self.bind(&driver.bindings);
+        if let Input::Table(table) = &self.input {
+            driver.watch.expect(table.tablets());
+        }
         for Instruction { id, step, .. } in &self.instructions {
             if let Step::Build(side) = step {
                 let (table, conditions) = join::build(side, &self.wants_of_side(*id), driver)?;
@@ -151,6 +177,6 @@ fn request(pipeline: &Pipeline, instructions: &[Instruction], multiplies: bool, 
     }
     let mut request = Request::new(base, wants);
     (request.filter, request.skipping) = (pipeline.conditions.clone(), options.skipping);
-    request.batch_slots = options.batch_slots;
+    request.batch_slots = options.batch_slots.max(1);
     request
 }

@@ -2,47 +2,68 @@
 
 use std::{ops::Range, sync::Arc};
 
+use bytes::Bytes;
 use striate_kernel::{Batch, Vector};
-use striate_scan::{Stop, Tablet, Want};
+use striate_scan::{Tablet, Want};
 
-use super::{Driver, Stream, program::Program, registers::Datum, run_stage};
-use crate::{Error, Result, plan::Input, source::Table};
+use super::{Driver, Stream, profile::Part, program::Program, registers::Datum, run_stage};
+use crate::{
+    Result,
+    plan::{Input, Step},
+    source::Table,
+};
 
-pub enum Reader {
-    Tablets { table: Arc<Table>, program: Arc<Program>, rest: Range<usize>, open: Option<Box<dyn Tablet>> },
+/// A call that [needs bytes](crate::Error::Needs) can be made again once they have been supplied.
+pub struct Reader {
+    program: Arc<Program>,
+    driver: Driver,
+    rest: Rest,
+}
+
+enum Rest {
+    Tablets { table: Arc<Table>, rest: Range<usize>, open: Option<Box<dyn Tablet>> },
     Batches { rest: Stream, current: Option<Batch> },
 }
 
 impl Reader {
     pub fn new(program: &Arc<Program>, tablets: Range<usize>, driver: &Driver) -> Self {
-        match &program.input {
-            Input::Table(table) => {
-                Self::Tablets { table: table.clone(), program: program.clone(), rest: tablets, open: None }
-            }
+        let rest = match &program.input {
+            Input::Table(table) => Rest::Tablets { table: table.clone(), rest: tablets, open: None },
             Input::Stage(stage) => {
-                Self::Batches { rest: run_stage(stage, &program.request.wants, driver), current: None }
+                Rest::Batches { rest: run_stage(stage, &program.request.wants, driver), current: None }
             }
             Input::KeyValue(_) => {
                 let refusal = striate_expr::Error::new("a key-value source cannot be scanned: put it after JOIN");
-                Self::Batches { rest: Box::new([Err(refusal.into())].into_iter()), current: None }
+                Rest::Batches { rest: Box::new([Err(refusal.into())].into_iter()), current: None }
             }
-        }
+        };
+        Self { program: program.clone(), driver: driver.clone(), rest }
     }
 
     /// Moves to the next batch, if there is one, and gives its length.
     pub fn advance(&mut self) -> Result<Option<usize>> {
-        match self {
-            Self::Tablets { table, program, rest, open } => loop {
-                if let Some(tablet) = open
-                    && let Some(len) = tablet.advance().map_err(failure)?
-                {
-                    return Ok(Some(len));
+        self.driver.watch.check()?;
+        // Asking keeps the reservation in step with the buffers.
+        self.driver.budget.is_short();
+        match &mut self.rest {
+            Rest::Tablets { table, rest, open } => loop {
+                let start = self.driver.profile.as_ref().map(|profile| (profile, std::time::Instant::now()));
+                let tablet = match open {
+                    Some(tablet) => tablet,
+                    None if let Some(index) = rest.next() => open.insert(table.tablet(index, &self.program.request)?),
+                    None => return Ok(None),
+                };
+                let len = tablet.advance()?;
+                if let Some((profile, start)) = start {
+                    profile.add_work((self.program.id, Part::Scan), start, len.unwrap_or(0));
                 }
-                *open = None;
-                let Some(index) = rest.next() else { return Ok(None) };
-                *open = Some(table.tablet(index, &program.request)?);
+                if len.is_some() {
+                    return Ok(len);
+                }
+                close(open, &self.program, &self.driver);
             },
-            Self::Batches { rest, current } => {
+            Rest::Batches { rest, current } => {
+                *current = None;
                 *current = rest.next().transpose()?;
                 Ok(current.as_ref().map(Batch::len))
             }
@@ -51,20 +72,44 @@ impl Reader {
 
     /// A part of the batch that has been cut.
     pub fn read(&mut self, want: Want) -> Result<Datum> {
-        match self {
-            Self::Batches { current: Some(batch), .. } => Ok(Datum::read(batch, want)),
-            Self::Tablets { open: Some(tablet), .. } => match want {
-                Want::Values(leaf) => tablet.values(leaf).map(Datum::Vector),
-                Want::Present(field) => tablet.present(field).map(|present| Vector::new(present).into()),
-                Want::Nesting(list) => tablet.nesting(list).map(Datum::Lists),
-            }
-            .map_err(failure),
+        Ok(match &mut self.rest {
+            Rest::Batches { current: Some(batch), .. } => Datum::read(batch, want),
+            Rest::Tablets { open: Some(tablet), .. } => match want {
+                Want::Values(leaf) => Datum::Vector(tablet.values(leaf)?),
+                Want::Present(field) => Vector::new(tablet.present(field)?).into(),
+                Want::Nesting(list) => Datum::Lists(tablet.nesting(list)?),
+            },
             _ => unreachable!("a batch has been cut"),
+        })
+    }
+
+    pub fn supply(&mut self, offset: u64, bytes: Bytes) {
+        if let Rest::Tablets { open: Some(tablet), .. } = &mut self.rest {
+            tablet.supply(offset, bytes);
         }
     }
 }
 
-fn failure(stop: Stop) -> Error {
-    let Stop::Failed(error) = stop else { unreachable!("a table's tablets read their own bytes") };
-    error.into()
+impl Drop for Reader {
+    fn drop(&mut self) {
+        if let Rest::Tablets { open, .. } = &mut self.rest {
+            close(open, &self.program, &self.driver);
+        }
+    }
+}
+
+/// Counts the tablet, and puts each leaf's pages down to the step that reads its values, or else its levels.
+fn close(open: &mut Option<Box<dyn Tablet>>, program: &Program, driver: &Driver) {
+    let Some(tablet) = open.take() else { return };
+    driver.watch.count(1);
+    let Some(profile) = &driver.profile else { return };
+    for (leaf, tally) in tablet.tallies() {
+        let reads = program.instructions.iter().filter_map(|instruction| match instruction.step {
+            Step::Read(want) if program.schema.ancestry(leaf).any(|field| field == want.field()) => {
+                Some((want == Want::Values(leaf), want.field(), instruction.id))
+            }
+            _ => None,
+        });
+        profile.add_pages((program.id, reads.max().map_or(Part::Scan, |(.., step)| Part::Step(step))), tally);
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::{iter, sync::Arc};
 
-use striate_expr::{FieldId, Schema};
-use striate_kernel::{Batch, Column, Vector};
+use striate_expr::{FieldId, Lane, Schema};
+use striate_kernel::{Batch, Column, Flat, Values, Vector};
 use striate_scan::Want;
 
 use super::{Driver, Stream, deferred, machine::Machine, program::Program, registers::Registers};
@@ -44,6 +44,24 @@ pub fn concat(parts: Vec<(Batch, Vec<Vector>)>) -> (Batch, Vec<Vector>) {
     (Batch::concat(&batches), (0..keys[0].len()).map(key).collect())
 }
 
+/// About the bytes that `vector` takes once it is flat. Its memory may be the caller's, which no meter counts.
+pub fn size(vector: &Vector) -> usize {
+    let width = match vector.lane() {
+        Lane::Bool => 1,
+        Lane::I32 | Lane::F32 => 4,
+        Lane::I64 | Lane::F64 => 8,
+        Lane::I128 | Lane::Text => 16,
+    };
+    let Values::Flat(Flat::Text(texts)) = vector.stored() else { return width * vector.len() };
+    let apart = texts.views().iter().map(|view| view.size()).filter(|&size| size > striate_kernel::View::INLINE);
+    width * vector.len() + apart.sum::<usize>()
+}
+
+/// The [`size`] of a batch and its keys.
+pub fn keyed_size((batch, keys): &(Batch, Vec<Vector>)) -> usize {
+    batch.schema().ids().filter_map(|field| batch[field].values.as_ref()).chain(keys).map(size).sum()
+}
+
 /// The steps that make up a batch.
 pub struct Collector {
     schema: Arc<Schema>,
@@ -80,7 +98,7 @@ impl Collector {
         [self.records].into_iter().chain(self.keys.iter().copied()).chain(columns).collect()
     }
 
-    fn collect(&self, from: &Registers) -> Result<(Batch, Vec<Vector>)> {
+    pub fn collect(&self, from: &Registers) -> Result<(Batch, Vec<Vector>)> {
         let column = |steps: &plan::Column| {
             let present = steps.present.map(|present| from.vector(present));
             present.map(Vector::check).transpose()?;

@@ -29,6 +29,16 @@ impl Datum {
         Self::Table(Box::new(table.into()))
     }
 
+    /// Its values, elements or selected slots.
+    pub fn slots(&self) -> usize {
+        match self {
+            Self::Count(count) | Self::Selection(_, count) => *count,
+            Self::Vector(vector) => vector.len(),
+            Self::Lists(lists) => lists.elements(),
+            Self::Table(table) => table.borrow().records().len(),
+        }
+    }
+
     /// A part of `batch` that was asked for.
     pub fn read(batch: &Batch, want: Want) -> Self {
         let column = &batch[want.field()];
@@ -61,14 +71,8 @@ impl Registers {
         self.0[id.0].as_ref().expect("a step runs after its inputs")
     }
 
-    /// The step's values, elements or selected slots.
     pub fn slots(&self, id: StepId) -> usize {
-        match self.get(id) {
-            Datum::Count(count) | Datum::Selection(_, count) => *count,
-            Datum::Vector(vector) => vector.len(),
-            Datum::Lists(lists) => lists.elements(),
-            Datum::Table(table) => table.borrow().records().len(),
-        }
+        self.get(id).slots()
     }
 
     pub fn vector(&self, id: StepId) -> &Vector {

@@ -1,27 +1,36 @@
 //! One file of any format.
 
-use std::{collections::HashMap, fs::File, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, fs::File, ops::Range, path::PathBuf, sync::Arc};
 
 use arrow_array::RecordBatchReader;
 
 use bytes::Bytes;
 use striate_expr::{FieldId, Schema, Value};
 use striate_kernel::{Bitmap, Nesting, Vector};
-use striate_scan::{Adapter, ArrowTablet, ParquetFile, Request, Result, Source, Stop, Tablet, schema_from_arrow};
+use striate_scan::{
+    Adapter, ArrowTablet, ParquetFile, Request, Result, Source, Stop, Tablet, Tally, schema_from_arrow,
+};
 
 use super::{csv::Csv, ipc::Ipc, json::Json};
 
 pub(super) struct DataFile {
-    path: PathBuf,
     name: Arc<str>,
     schema: Arc<Schema>,
     format: Format,
 }
 
-enum Format {
-    /// With the open file, if it is the table's only one. A folder may have more than can be open at once.
-    Parquet(ParquetFile, Option<Arc<File>>),
+pub(super) enum Format {
+    Parquet(ParquetFile, Access),
     Arrow(Box<dyn ArrowFile>),
+}
+
+/// How the pages of a Parquet file are got.
+pub(super) enum Access {
+    Open(Arc<dyn Source>),
+    /// A folder may have more files than can be open at once.
+    Closed(PathBuf),
+    /// Its tablets stop for them.
+    Supplied,
 }
 
 /// A file that is read as Arrow record batches.
@@ -48,16 +57,24 @@ impl DataFile {
                 Some("arrow" | "arrows" | "feather" | "ipc") => Format::Arrow(Box::new(Ipc::open(&path)?)),
                 _ => {
                     let file = File::open(&path)?;
-                    Format::Parquet(ParquetFile::open(&file)?, is_alone.then(|| Arc::new(file)))
+                    let footer = ParquetFile::open(&file)?;
+                    Format::Parquet(
+                        footer,
+                        if is_alone { Access::Open(Arc::new(file)) } else { Access::Closed(path.clone()) },
+                    )
                 }
             })
         };
         let format = format().map_err(|error| error.at(&*name))?;
+        Ok(Self::new(name, format))
+    }
+
+    pub fn new(name: impl Into<Arc<str>>, format: Format) -> Self {
         let schema = match &format {
             Format::Parquet(footer, _) => footer.schema().clone(),
             Format::Arrow(file) => Arc::new(file.schema()),
         };
-        Ok(Self { path, name, schema, format })
+        Self { name: name.into(), schema, format }
     }
 
     pub fn name(&self) -> &str {
@@ -70,6 +87,10 @@ impl DataFile {
 
     pub fn parquet(&self) -> Option<&ParquetFile> {
         if let Format::Parquet(footer, _) = &self.format { Some(footer) } else { None }
+    }
+
+    pub fn is_supplied(&self) -> bool {
+        matches!(self.format, Format::Parquet(_, Access::Supplied))
     }
 
     pub fn tablets(&self) -> usize {
@@ -88,16 +109,21 @@ impl DataFile {
         request: &Request,
     ) -> Result<Box<dyn Tablet>> {
         let adapter = |schema| Adapter::new(table.clone(), schema, constants.clone());
-        let open = || -> Result<(Box<dyn Tablet>, Arc<dyn Source>)> {
+        let open = || -> Result<(Box<dyn Tablet>, Option<Arc<dyn Source>>)> {
             match &self.format {
-                Format::Parquet(footer, file) => {
+                Format::Parquet(footer, access) => {
                     let open = |request: &Request| Ok(Box::new(footer.tablet(index, request)?) as _);
                     let tablet = if *table == self.schema {
                         open(request)
                     } else {
                         adapter(self.schema.clone()).tablet(request, open)
                     };
-                    Ok((tablet?, file.clone().map_or_else(|| File::open(&self.path).map(Arc::new), Ok)?))
+                    let source = match access {
+                        Access::Open(source) => Some(source.clone()),
+                        Access::Closed(path) => Some(Arc::new(File::open(path)?) as _),
+                        Access::Supplied => None,
+                    };
+                    Ok((tablet?, source))
                 }
                 Format::Arrow(file) => {
                     let fields = request.wants.iter().map(|want| want.field()).chain(table.lists(request.base));
@@ -115,7 +141,7 @@ impl DataFile {
                     request.filter.clear();
                     let tablet = adapter(Arc::new(schema))
                         .tablet(&request, |request| Ok(Box::new(ArrowTablet::new(reader, request))));
-                    Ok((tablet?, Arc::new(Bytes::new())))
+                    Ok((tablet?, None))
                 }
             }
         };
@@ -124,16 +150,20 @@ impl DataFile {
     }
 }
 
-/// A tablet that reads its own bytes, and names its file in errors.
+/// A tablet that reads its own bytes if it has a source, and names its file in errors.
 struct Served {
     tablet: Box<dyn Tablet>,
-    source: Arc<dyn Source>,
+    source: Option<Arc<dyn Source>>,
     name: Arc<str>,
 }
 
 impl Served {
     fn serve<T>(&mut self, mut call: impl FnMut(&mut dyn Tablet) -> Result<T, Stop>) -> Result<T, Stop> {
-        Ok(self.source.serve(&mut *self.tablet, |tablet| call(tablet)).map_err(|error| error.at(&*self.name))?)
+        let answer = match &self.source {
+            Some(source) => source.serve(&mut *self.tablet, |tablet| call(tablet)).map_err(Stop::Failed),
+            None => call(&mut *self.tablet),
+        };
+        answer.map_err(|stop| if let Stop::Failed(error) = stop { error.at(&*self.name).into() } else { stop })
     }
 }
 
@@ -156,5 +186,13 @@ impl Tablet for Served {
 
     fn supply(&mut self, offset: u64, bytes: Bytes) {
         self.tablet.supply(offset, bytes);
+    }
+
+    fn ranges(&mut self) -> Result<Vec<Range<u64>>, Stop> {
+        self.serve(|tablet| tablet.ranges())
+    }
+
+    fn tallies(&self) -> Vec<(FieldId, Tally)> {
+        self.tablet.tallies()
     }
 }

@@ -1,47 +1,105 @@
 //! What `FROM 'path'` reads: a file, a folder or a glob, of Parquet, Arrow IPC, JSON Lines or CSV.
 
+mod conform;
 mod csv;
 mod file;
 mod hive;
 mod ipc;
 mod json;
 mod listing;
+mod memory;
+mod split;
 mod text;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::SchemaRef;
+#[cfg(feature = "threads")]
 use rayon::prelude::*;
 use striate_expr::{Expr, FieldId, Schema, Value};
-use striate_scan::{Adapter, Request, Result, Tablet, merge_schemas};
+use striate_scan::{Adapter, ParquetFile, Request, Result, Source, Tablet, merge_schemas};
 
-use self::{file::DataFile, listing::Listing};
+use self::{
+    file::{Access, DataFile, Format},
+    listing::Listing,
+};
 
-/// The files that a path names, as one table.
+/// Some files, as one table.
+#[derive(Clone)]
 pub struct Table {
     schema: Arc<Schema>,
     parts: Vec<Part>,
-    /// In file order, each tablet's part and its place there.
-    tablets: Vec<(usize, usize)>,
+    /// In file order.
+    tablets: Vec<Place>,
 }
 
+#[derive(Clone)]
 struct Part {
-    file: DataFile,
+    file: Arc<DataFile>,
     /// The values of the `key=value` folders that it lies in.
     constants: HashMap<FieldId, Value>,
+}
+
+/// Where a tablet lies.
+#[derive(Clone)]
+struct Place {
+    part: usize,
+    /// Among the file's own tablets.
+    index: usize,
+    /// Its records, if it is only some of a row group's.
+    rows: Option<Range<u64>>,
 }
 
 impl Table {
     /// Reads the schema of each file. For JSON Lines and CSV that takes a pass over the whole file.
     pub fn open(path: &str) -> Result<Self> {
-        let (files, keys) = match listing::list(path)? {
-            Listing::One(path) => (vec![DataFile::open(path, true)?], vec![Vec::new()]),
+        match listing::list(path)? {
+            Listing::One(path) => Self::of_file(DataFile::open(path, true)?),
             Listing::Many(paths) => {
                 let keys = paths.iter().map(|path| hive::keys(path)).collect();
+                #[cfg(feature = "threads")]
+                let paths = paths.into_par_iter();
+                #[cfg(not(feature = "threads"))]
+                let paths = paths.into_iter();
                 // Collecting them all first makes the error that of the first bad file, on any number of threads.
-                let files: Vec<_> = paths.into_par_iter().map(|path| DataFile::open(path, false)).collect();
-                (files.into_iter().collect::<Result<_>>()?, keys)
+                let files: Vec<_> = paths.map(|path| DataFile::open(path, false)).collect();
+                Self::of_files(files.into_iter().collect::<Result<_>>()?, keys)
             }
+        }
+    }
+
+    pub fn from_source(name: &str, source: Arc<dyn Source>) -> Result<Self> {
+        let footer = ParquetFile::open(&*source).map_err(|error| error.at(name))?;
+        Self::of_file(DataFile::new(name, Format::Parquet(footer, Access::Open(source))))
+    }
+
+    pub fn from_footers(files: impl IntoIterator<Item = (String, ParquetFile)>) -> Result<Self> {
+        let file = |(name, footer): (String, _)| {
+            let keys = hive::keys(name.as_ref());
+            (DataFile::new(name, Format::Parquet(footer, Access::Supplied)), keys)
         };
+        let (files, keys) = files.into_iter().map(file).unzip();
+        Self::of_files(files, keys)
+    }
+
+    pub fn from_batches(schema: SchemaRef, batches: impl IntoIterator<Item = RecordBatch>) -> Self {
+        Self::of_arrow("an Arrow table", memory::Batches::new(schema, batches))
+    }
+
+    pub fn from_stream(batches: Box<dyn RecordBatchReader + Send>) -> Self {
+        Self::of_arrow("an Arrow stream", memory::Stream::new(batches))
+    }
+
+    fn of_arrow(name: &str, batches: impl file::ArrowFile + 'static) -> Self {
+        Self::of_file(DataFile::new(name, Format::Arrow(Box::new(batches)))).expect("one file has nothing to merge")
+    }
+
+    fn of_file(file: DataFile) -> Result<Self> {
+        Self::of_files(vec![file], vec![Vec::new()])
+    }
+
+    fn of_files(files: Vec<DataFile>, keys: Vec<Vec<hive::Key>>) -> Result<Self> {
         let schema = match (&files[..], &keys[..]) {
             ([only], [keys]) if keys.is_empty() => only.schema().clone(),
             _ => {
@@ -49,15 +107,39 @@ impl Table {
                 Arc::new(hive::with_columns(&merge_schemas(&named)?, &keys))
             }
         };
-        let tablets = files
-            .iter()
-            .enumerate()
-            .flat_map(|(part, file)| (0..file.tablets()).map(move |place| (part, place)))
-            .collect();
+        let may_split = files.iter().map(DataFile::tablets).sum::<usize>() < split::ENOUGH_TABLETS;
+        let mut tablets = Vec::new();
+        for (part, file) in files.iter().enumerate() {
+            for index in 0..file.tablets() {
+                let ranges = file.parquet().filter(|_| may_split).map_or(Vec::new(), |file| split::parts(file, index));
+                tablets.extend(ranges.is_empty().then_some(Place { part, index, rows: None }));
+                tablets.extend(ranges.into_iter().map(|rows| Place { part, index, rows: Some(rows) }));
+            }
+        }
         let parts = files.into_iter().zip(&keys).map(|(file, keys)| {
-            Ok(Part { constants: hive::constants(&schema, keys).map_err(|error| error.at(file.name()))?, file })
+            Ok(Part {
+                constants: hive::constants(&schema, keys).map_err(|error| error.at(file.name()))?,
+                file: Arc::new(file),
+            })
         });
         Ok(Self { parts: parts.collect::<Result<_>>()?, schema, tablets })
+    }
+
+    /// The same records with the fields of `schema`, which must all be here and hold their values.
+    pub fn conformed(&self, schema: &Arc<Schema>) -> Result<Self> {
+        let mut table = Self { schema: schema.clone(), ..self.clone() };
+        if *schema != self.schema {
+            conform::check((schema, schema.roots()), (&self.schema, self.schema.roots()))?;
+            for Part { constants, .. } in &mut table.parts {
+                let moved = |(old, value): (FieldId, Value)| {
+                    let new = *schema.roots().iter().find(|&&new| schema[new].name == self.schema[old].name)?;
+                    let value = Expr::literal(value, Expr::field(&self.schema, old).ok()?.ty);
+                    Some((new, value.coerce(Expr::field(schema, new).ok()?.ty).ok()?.value()?.clone()))
+                };
+                *constants = constants.drain().filter_map(moved).collect();
+            }
+        }
+        Ok(table)
     }
 
     /// The fields of all the files, then a column for each kind of `key=value` folder.
@@ -70,22 +152,39 @@ impl Table {
         self.tablets.len()
     }
 
-    /// Starts to read a tablet. It does its own reading, so it never stops for bytes, and its errors name the file.
-    pub fn tablet(&self, index: usize, request: &Request) -> Result<Box<dyn Tablet>> {
-        let (Part { file, constants }, place) = self.part(index);
-        file.tablet(place, &self.schema, constants, request)
+    /// Starts to read a tablet. Its errors name the file. It stops for bytes only if that [is supplied](Self::supplied).
+    pub fn tablet(&self, tablet: usize, request: &Request) -> Result<Box<dyn Tablet>> {
+        let (Part { file, constants }, Place { index, rows, .. }) = self.part(tablet);
+        let narrowed = rows.clone().map(|rows| {
+            let mut request = request.clone();
+            request.rows = Some(rows);
+            request
+        });
+        file.tablet(*index, &self.schema, constants, narrowed.as_ref().unwrap_or(request))
+    }
+
+    /// The name of a tablet's file, if its bytes must come from the caller.
+    pub fn supplied(&self, tablet: usize) -> Option<&str> {
+        Some(&self.part(tablet).0.file).filter(|file| file.is_supplied()).map(|file| file.name())
+    }
+
+    /// The records of a tablet's row group, if it has one.
+    pub fn records(&self, tablet: usize) -> Option<u64> {
+        let (Part { file, .. }, place) = self.part(tablet);
+        Some(file.parquet()?.records(place.index))
     }
 
     /// What the footer says of a tablet, if it proves that every record passes `filter`.
-    pub fn summary(&self, index: usize, filter: &[Expr]) -> Option<Summary<'_>> {
-        let (Part { file, constants }, place) = self.part(index);
+    pub fn summary(&self, tablet: usize, filter: &[Expr]) -> Option<Summary<'_>> {
+        let (Part { file, constants }, Place { index, rows, .. }) = self.part(tablet);
         let adapter = Adapter::new(self.schema.clone(), file.schema().clone(), constants.clone());
-        Some(Summary { footer: file.parquet()?.summary(place, &adapter.filter(filter).ok()?)?, adapter })
+        let footer = file.parquet()?.summary(*index, &adapter.filter(filter).ok()?)?;
+        Some(Summary { footer, adapter, counts: rows.as_ref().is_none_or(|rows| rows.start == 0) })
     }
 
-    fn part(&self, index: usize) -> (&Part, usize) {
-        let (part, place) = self.tablets[index];
-        (&self.parts[part], place)
+    fn part(&self, tablet: usize) -> (&Part, &Place) {
+        let place = &self.tablets[tablet];
+        (&self.parts[place.part], place)
     }
 }
 
@@ -93,17 +192,19 @@ impl Table {
 pub struct Summary<'a> {
     footer: striate_scan::Summary<'a>,
     adapter: Adapter,
+    /// The first tablet of a row group counts for all of it, and any others for nothing.
+    counts: bool,
 }
 
 impl Summary<'_> {
     /// `COUNT(*)`.
     pub fn records(&self) -> u64 {
-        self.footer.records()
+        self.footer.records() * u64::from(self.counts)
     }
 
     /// `COUNT(leaf)`.
     pub fn count(&self, leaf: FieldId) -> Option<u64> {
-        self.footer.count(self.adapter.unchanged(leaf)?)
+        Some(self.footer.count(self.adapter.unchanged(leaf)?)? * u64::from(self.counts))
     }
 
     /// `MIN(leaf)`.

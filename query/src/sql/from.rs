@@ -77,9 +77,7 @@ impl Planner<'_> {
                 let lists = zipped(lists, binder, relation.schema())?;
                 relation.zip(&lists, &name.text)
             })?,
-            Source::Join(both) => {
-                join(both, self.from(Some(&both.left))?, self.from(Some(&both.right))?, &self.extensions.functions)?
-            }
+            Source::Join(both) => join(self, both, self.from(Some(&both.left))?, self.from(Some(&both.right))?)?,
             Source::Function { name, table, args } => {
                 self.table_function(name, self.from(Some(table))?.joined.into_relation(&mut Vec::new())?, args)?.into()
             }

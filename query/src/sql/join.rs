@@ -2,15 +2,17 @@
 
 use striate_expr::{
     Binder, Error, Expr, FieldId, Result, Schema,
-    function::UserFunction,
     syntax::{Join, JoinCondition, JoinKind, Path},
 };
 
-use super::from::{TableNames, Tables};
+use super::{
+    Planner,
+    from::{TableNames, Tables},
+};
 use crate::plan::{Joined, check_condition, side_by_side};
 
 /// `left` and `right` are the tables of `join`.
-pub fn join(join: &Join, left: Tables, right: Tables, functions: &[&'static UserFunction]) -> Result<Tables> {
+pub fn join(planner: &Planner, join: &Join, left: Tables, right: Tables) -> Result<Tables> {
     let schemas = [&left, &right].map(|side| side.joined.schema());
     let both = side_by_side(&schemas[0], &schemas[1], false);
     let (width, shift) = (schemas[0].roots().len(), schemas[0].ids().len());
@@ -18,7 +20,7 @@ pub fn join(join: &Join, left: Tables, right: Tables, functions: &[&'static User
     let on = match &join.condition {
         JoinCondition::On(condition) => {
             let mut binder = names.binder(&both);
-            binder.add_functions(functions);
+            planner.declare(&mut binder);
             let parts = binder.conjuncts(condition)?;
             parts.iter().try_for_each(|part| check_condition(part, &both)).map_err(|error| error.at(condition.span))?;
             parts

@@ -8,17 +8,14 @@ mod select;
 mod subqueries;
 mod zip;
 
-use std::sync::Arc;
-
 use striate_expr::{
-    Span,
+    Binder, Expr, Span,
     syntax::{Body, Output, Query, Select},
 };
-use striate_scan::schema_from_arrow;
 
 use crate::{
-    Extensions, KeyValueSource, Result,
-    plan::{Input, Relation, Window},
+    Catalog, Extensions, Result,
+    plan::{Relation, Window},
 };
 
 /// What the names in a query can stand for.
@@ -26,18 +23,23 @@ use crate::{
 pub struct Planner<'a> {
     sql: &'a str,
     extensions: &'a Extensions,
-    /// The key-value sources, then the tables of the WITH clauses around the query, outermost first.
+    catalog: &'a Catalog,
+    /// The catalog's tables, then those of the WITH clauses around the query, outermost first.
     named: Vec<(String, Relation)>,
 }
 
 impl<'a> Planner<'a> {
     /// For queries that were parsed from `sql`.
-    pub fn new(sql: &'a str, extensions: &'a Extensions) -> Self {
-        let source = |(name, source): &(String, Arc<dyn KeyValueSource>)| {
-            let schema = Arc::new(schema_from_arrow(&source.schema()));
-            (name.clone(), Relation::new(Input::KeyValue(source.clone()), schema))
-        };
-        Self { sql, extensions, named: extensions.sources.iter().map(source).collect() }
+    pub fn new(sql: &'a str, catalog: &'a Catalog) -> Self {
+        Self { sql, extensions: &catalog.options.extensions, catalog, named: catalog.relations().collect() }
+    }
+
+    /// Teaches `binder` the embedder's functions and the parameters.
+    fn declare(&self, binder: &mut Binder) {
+        binder.add_functions(&self.extensions.functions);
+        for (number, (name, ty)) in self.catalog.parameters.iter().enumerate() {
+            binder.add_parameter(name, Expr::parameter(number, *ty));
+        }
     }
 
     pub fn query(&self, query: &Query) -> Result<Relation> {

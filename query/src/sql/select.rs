@@ -38,7 +38,7 @@ impl Planner<'_> {
     ) -> Result<Relation> {
         let (schema, subqueries) = (joined.schema(), Sets::new(self));
         let mut binder = names.binder(&schema);
-        binder.add_functions(&self.extensions.functions);
+        self.declare(&mut binder);
         binder.add_subqueries(&subqueries);
         let mut parts = select.filter.as_ref().map_or(Ok(Vec::new()), |filter| binder.conjuncts(filter))?;
         if let Some(omit) = &select.omit {

@@ -1,0 +1,130 @@
+//! Groups that are being added to.
+
+use std::{ops::Range, sync::Arc};
+
+use striate_expr::Schema;
+use striate_kernel::{Accumulator, Batch, BufferMut, Column, Grouper, Groups, Reduction, Vector};
+
+use super::{
+    shape::{Shape, grows, keeps_all, splits_by_value},
+    states::{StateRows, States},
+};
+use crate::{
+    Result,
+    plan::{Measure, StepId},
+    run::{records::size, registers::Registers},
+};
+
+/// The state of every measure, for each group.
+pub struct GroupTable {
+    shape: Arc<Shape>,
+    /// Absent if the whole table is one group.
+    grouper: Option<Grouper>,
+    pub accumulators: Vec<Accumulator>,
+    /// The slots that have gone to measures whose states [grow](grows).
+    slots: usize,
+    /// The bytes that have gone to measures that [keep them all](keeps_all).
+    kept_bytes: usize,
+}
+
+impl GroupTable {
+    pub fn new(shape: &Arc<Shape>) -> Self {
+        Self {
+            shape: shape.clone(),
+            grouper: (!shape.key_types.is_empty()).then(|| Grouper::new(&shape.key_types)),
+            accumulators: shape.aggregators.iter().map(|aggregator| aggregator.accumulator()).collect(),
+            slots: 0,
+            kept_bytes: 0,
+        }
+    }
+
+    pub fn groups(&self) -> Range<usize> {
+        self.grouper.as_ref().map_or(0..1, Grouper::groups)
+    }
+
+    /// Roughly the most rows that its states can have.
+    pub fn weight(&self) -> usize {
+        self.groups().len() + self.slots
+    }
+
+    pub fn kept_bytes(&self) -> usize {
+        self.kept_bytes
+    }
+
+    fn note(&mut self, measure: usize, values: &Vector) {
+        let aggregator = &self.shape.aggregators[measure];
+        self.slots += if grows(aggregator) { values.len() } else { 0 };
+        self.kept_bytes += if keeps_all(aggregator) && !aggregator.distinct { size(values) } else { 0 };
+    }
+
+    /// Adds a batch, and gives the most slots that a key or an argument had.
+    pub fn update(&mut self, keys: &[StepId], measures: &[Measure], from: &Registers) -> Result<usize> {
+        let keys = from.vectors(keys);
+        keys.iter().try_for_each(Vector::check)?;
+        let groups = self.grouper.as_mut().map(|grouper| Groups::new(grouper.group(&keys), grouper.groups().end));
+        let mut slots = keys.first().map_or(0, Vector::len);
+        for (place, measure) in measures.iter().enumerate() {
+            let (args, accumulator) = (from.vectors(&measure.args), &mut self.accumulators[place]);
+            match (&groups, measure.lists) {
+                (None, _) => accumulator.update(&Groups::One(args[0].len()), &args),
+                (Some(groups), None) => accumulator.update(groups, &args),
+                (Some(groups), Some(lists)) => accumulator.update_lists(groups, from.lists(lists), &args),
+            }?;
+            self.note(place, &args[0]);
+            slots = slots.max(args[0].len());
+        }
+        Ok(slots)
+    }
+
+    /// Takes in the states of the tablets that come next.
+    pub fn merge(&mut self, later: &States) -> Result<()> {
+        let ours = self.grouper.as_mut().map(|grouper| grouper.group(&later.keys));
+        let end = self.groups().end;
+        for (place, rows) in later.measures.iter().enumerate().filter(|(_, rows)| rows.len() > 0) {
+            let groups = match (&ours, &rows.groups) {
+                (None, _) => Groups::One(rows.len()),
+                (Some(ours), None) => Groups::new(ours.clone(), end),
+                (Some(ours), Some(theirs)) => {
+                    let ours = &**ours;
+                    Groups::new(BufferMut::from_values(theirs.iter().map(|&group| ours[group as usize])).freeze(), end)
+                }
+            };
+            self.accumulators[place].merge(&groups, &rows.columns)?;
+            self.note(place, &rows.columns[0]);
+        }
+        Ok(())
+    }
+
+    pub fn into_states(self) -> States {
+        let groups = self.groups();
+        let keys = self.grouper.map_or_else(Vec::new, Grouper::into_keys);
+        let rows = |accumulator: Accumulator| StateRows::new(accumulator.state(groups.end), groups.clone());
+        States { len: groups.len(), keys, measures: self.accumulators.into_iter().map(rows).collect() }
+    }
+
+    /// Its states in the [reduced](Shape::reduced) shape, given that no other table has any of its distinct values.
+    pub fn into_reduced_states(mut self) -> Result<States> {
+        let (end, reduced) = (self.groups().end, self.shape.reduced());
+        for place in (0..reduced.aggregators.len()).filter(|&place| splits_by_value(&self.shape.aggregators[place])) {
+            let accumulator = &mut self.accumulators[place];
+            let values = std::mem::replace(accumulator, reduced.aggregators[place].accumulator()).state(end);
+            if !values.groups.is_empty() {
+                accumulator.update(&Groups::new(values.groups, end), &values.columns)?;
+            }
+        }
+        Ok(self.into_states())
+    }
+
+    /// A record for each group. For APPROX_TOP, the count and the value of each counter.
+    pub fn finish(mut self, schema: &Arc<Schema>) -> Batch {
+        if self.shape.aggregators.iter().any(|aggregator| matches!(aggregator.reduction, Reduction::ApproxTop(_))) {
+            let state = self.accumulators.remove(0).state(1);
+            let columns = state.columns.into_iter().take(2).map(Column::from).collect();
+            return Batch::new(schema.clone(), state.groups.len(), columns);
+        }
+        let groups = self.groups();
+        let keys = self.grouper.into_iter().flat_map(Grouper::into_keys);
+        let measures = self.accumulators.into_iter().map(|measure| measure.finish(groups.end).slice(groups.clone()));
+        Batch::new(schema.clone(), groups.len(), keys.chain(measures).map(Column::from).collect())
+    }
+}
