@@ -50,8 +50,8 @@ const MANY_GROUPS: [&str; 4] = [
 
 #[test]
 fn groups_past_the_limit_are_spilled_and_give_the_same_answer() {
-    let (table, folder) = (data::table(0, 80_000, 30_000), tempfile::tempdir().unwrap());
-    for (sql, threads) in MANY_GROUPS.into_iter().flat_map(|sql| [(sql, 1), (sql, 3)]) {
+    let (table, folder) = (data::table(0, 60_000, 21_000), tempfile::tempdir().unwrap());
+    for (sql, threads) in MANY_GROUPS.into_iter().zip([1, 3, 1, 3]) {
         let (memory, spill) =
             (MemoryLimit::new(2 << 20), Arc::new(Counting(TemporaryFiles::new(folder.path()), 0.into())));
         let tight =

@@ -91,6 +91,7 @@ fn a_pipeline_reports_misuse() {
     let Ok(Event::Fetch(fetches)) = pipeline.step() else { panic!("it needs bytes") };
     assert!(message(pipeline.supply(&fetches[0], Bytes::new())).contains("0 bytes were supplied"));
     pipeline.supply(&fetches[0], vec![0xff; bytes_of(std::slice::from_ref(&fetches))].into()).unwrap();
+    assert!(matches!(pipeline.step(), Ok(Event::Working)));
     assert!(message(pipeline.step()).contains("t.parquet: column id: corrupt Parquet"));
     assert!(message(pipeline.step()).contains("has failed"));
 

@@ -78,7 +78,7 @@ fn a_parameter_acts_as_its_literal() -> Result<()> {
     }
     let plan = catalog.prepare("SELECT $n AS n")?;
     assert!(message(plan.query().parameter("n", 1)?.run()).contains("$w has no value"));
-    assert!(message(plan.query().parameter("n", "many")).contains("'many' is not a valid BIGINT"));
+    assert!(message(plan.query().parameter("n", "many")).contains("'many' is not a valid INT64"));
     assert!(message(plan.query().parameter("m", 1)).contains("no parameter named m"));
     Ok(())
 }
@@ -106,7 +106,7 @@ fn one_plan_runs_on_many_tables() -> Result<()> {
         message(plan.query().table("t", &Table::from_batches(rows.schema(), [])))
     };
     assert!(unlike("x").contains("few is not in the table"));
-    assert!(unlike("x, id AS few").contains("cannot hold the table's BIGINT"));
+    assert!(unlike("x, id AS few").contains("cannot hold the table's INT64"));
     assert!(unlike("id AS x, few").contains("x is nested in another way"));
     Ok(())
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use striate::{
     Options, Partial, STATE_VERSION, Spread, Table,
     expr::AggregateFunction,
-    kernel::{Accumulate, Groups, State, Type, Vector, user},
+    kernel::{Accumulate, Bitmap, Groups, Lane, State, Type, Vector, user},
     partition_rows,
 };
 
@@ -33,7 +33,7 @@ struct Earliest(HashMap<u32, i64>);
 
 impl Accumulate for Earliest {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
-        let values = args[0].stored().flatten().in_lane(striate::kernel::Lane::I64);
+        let values = args[0].stored().flatten().in_lane(Lane::I64);
         groups.ids().iter().zip(values.numbers()).for_each(|(&group, &value)| _ = self.0.entry(group).or_insert(value));
     }
 
@@ -42,7 +42,9 @@ impl Accumulate for Earliest {
     }
 
     fn finish(self: Box<Self>, end: usize) -> Vector {
-        (0..end as u32).map(|group| self.0.get(&group).copied()).collect()
+        let firsts: Vec<_> = (0..end as u32).map(|group| self.0.get(&group).copied()).collect();
+        let known: Bitmap = firsts.iter().map(Option::is_some).collect();
+        Vector::with_validity(Vec::from_iter(firsts.into_iter().flatten()), known)
     }
 }
 

@@ -9,11 +9,12 @@ use arrow_array::{
 use arrow_buffer::{ArrowNativeType, NullBuffer};
 use arrow_schema::DataType;
 use arrow_select::take::take;
+use bytemuck::Pod;
 use striate_expr::{FieldId, Kind, Lane, Schema, Type};
 use striate_kernel::{Batch, Bitmap, Buffer, Coded, Column, Flat, Nesting, Selection, Vector};
 
 use super::{lanes::flat, schema_from_arrow};
-use crate::{Error, Result};
+use crate::{Error, Result, numbers::map};
 
 /// The records of `batch`, under its [`schema_from_arrow`]. Values share their memory wherever a lane has their layout.
 pub fn import(batch: &RecordBatch) -> Result<Batch> {
@@ -74,7 +75,11 @@ impl Importer {
                 }
             }
             Kind::List | Kind::Map => {
-                let (nesting, elements) = lists(&plain(array)?, nulls.as_ref()).map_err(place)?;
+                let array = plain(array)?;
+                let (nesting, elements) = match adjoining_lists(&array, present.as_ref()) {
+                    Some(lists) => lists,
+                    None => lists(&array, nulls.as_ref()).map_err(place)?,
+                };
                 columns[id.0] = Column { values: None, present, nesting: Some(nesting) };
                 self.field(schema[id].children[0], &elements, None, columns)?;
             }
@@ -114,6 +119,23 @@ fn coded(array: &ArrayRef) -> Option<(ArrayRef, Buffer<u32>)> {
 fn plain(array: &ArrayRef) -> Result<ArrayRef> {
     let Some((entries, codes)) = coded(array) else { return Ok(array.clone()) };
     plain(&take(&entries, &UInt32Array::new(codes.to_vec().into(), array.logical_nulls()), None)?)
+}
+
+/// As [`lists`], straight from the offsets, in the usual case that no null list covers an element.
+fn adjoining_lists(array: &ArrayRef, present: Option<&Bitmap>) -> Option<(Nesting, ArrayRef)> {
+    fn nesting<O: Pod + ArrowNativeType>(offsets: &[O]) -> Option<(Nesting, usize)> {
+        let (first, last) = (offsets[0].as_usize(), offsets[offsets.len() - 1].as_usize());
+        i32::try_from(last - first).ok()?;
+        Some((Nesting::from_offsets(&map(offsets, |offset| (offset.as_usize() - first) as u32)), first))
+    }
+    let ((nesting, first), elements): (_, &dyn Array) = match array.data_type() {
+        DataType::List(_) => (nesting(array.as_list::<i32>().offsets())?, array.as_list::<i32>().values()),
+        DataType::LargeList(_) => (nesting(array.as_list::<i64>().offsets())?, array.as_list::<i64>().values()),
+        DataType::Map(..) => (nesting(array.as_map().offsets())?, array.as_map().entries()),
+        _ => return None,
+    };
+    let elements = elements.slice(first, nesting.elements());
+    present.is_none_or(|present| !nesting.filled().and_not(present).any()).then_some((nesting, elements))
 }
 
 /// The nesting of any kind of list, and the elements of those lists that are not null, in order.

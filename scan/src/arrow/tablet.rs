@@ -29,8 +29,9 @@ pub struct ArrowTablet<R> {
     reader: R,
     importer: Importer,
     base: Scope,
-    /// What is left of the last record batch.
-    rest: RecordBatch,
+    /// The last record batch, and how many of its records have been given.
+    last: RecordBatch,
+    given: usize,
     /// A batch's budget of slots.
     slots: usize,
     /// How many records like those of the last batch would fill it.
@@ -45,8 +46,8 @@ impl<R: RecordBatchReader> ArrowTablet<R> {
         let (slots, step) = (request.batch_slots, request.batch_slots.div_ceil(32).max(1));
         let schema = Arc::new(schema_from_arrow(&reader.schema()));
         let fields = request.wants.iter().map(|want| want.field()).chain(schema.lists(request.base));
-        let (importer, rest) = (Importer::new(schema.clone(), fields), RecordBatch::new_empty(reader.schema()));
-        Self { reader, importer, base: request.base, rest, slots, step, batch: None }
+        let (importer, last) = (Importer::new(schema.clone(), fields), RecordBatch::new_empty(reader.schema()));
+        Self { reader, importer, base: request.base, last, given: 0, slots, step, batch: None }
     }
 
     fn batch(&self) -> &Batch {
@@ -56,21 +57,21 @@ impl<R: RecordBatchReader> ArrowTablet<R> {
 
 impl<R: RecordBatchReader + Send> Tablet for ArrowTablet<R> {
     fn advance(&mut self) -> Result<Option<usize>, Stop> {
-        while self.rest.num_rows() == 0 {
+        while self.given == self.last.num_rows() {
             let Some(next) = self.reader.next().transpose()? else { return Ok(None) };
             if !next.columns().iter().map(|array| array.data_type()).eq(self
-                .rest
+                .last
                 .columns()
                 .iter()
                 .map(|array| array.data_type()))
             {
                 return Err(Error::Invalid("a record batch does not have its reader's schema".into()).into());
             }
-            self.rest = next;
+            (self.last, self.given) = (next, 0);
         }
-        let len = self.step.min(self.rest.num_rows());
-        let batch = self.batch.insert(self.importer.import(&self.rest.slice(0, len))?);
-        self.rest = self.rest.slice(len, self.rest.num_rows() - len);
+        let len = self.step.min(self.last.num_rows() - self.given);
+        let batch = self.batch.insert(self.importer.import(&self.last.slice(self.given, len))?);
+        self.given += len;
 
         let elements = batch.schema().ids().filter_map(|id| batch[id].nesting.as_ref()).map(Nesting::elements);
         self.step = (len.saturating_mul(self.slots) / elements.fold(len, usize::max)).max(1);
