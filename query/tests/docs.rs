@@ -1,6 +1,6 @@
 //! The examples in the docs print what they are shown to print.
 
-use std::{fs, path::Path, process::Command};
+use std::{env, fs, path::Path, process::Command};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
@@ -20,27 +20,35 @@ fn run(args: &[&str]) -> (String, bool) {
 /// Runs each `sql` block, and each use of the command in an `sh` block.
 ///
 /// A `text` block after one shows what it prints. A `sql` block must have one, and a command without one must succeed.
+/// With `STRIATE_UPDATE_DOCS` set, the page is rewritten to match.
 fn check(page: &str) {
-    let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
-    let blocks: Vec<_> = text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect();
-    let mut compared = 0;
-    for (place, &(language, code)) in blocks.iter().enumerate() {
+    let path = Path::new(ROOT).join(page);
+    let text = fs::read_to_string(&path).unwrap();
+    // Prose and code alternate.
+    let mut parts: Vec<_> = text.split("```").map(String::from).collect();
+    let mut place = 1;
+    while let Some((language, code)) = parts.get(place).and_then(|block| block.split_once('\n')) {
         let commands = match language {
             "sql" => vec![vec!["query", code]],
             "sh" => code.lines().filter_map(arguments).collect(),
             _ => Vec::new(),
         };
         let (printed, successes): (String, Vec<_>) = commands.iter().map(|args| run(args)).unzip();
-        match blocks.get(place + 1) {
+        let shown = printed.lines().fold("text\n".to_owned(), |shown, line| shown + line.trim_end() + "\n");
+        match parts.get(place + 2) {
             _ if commands.is_empty() => {}
-            Some(&("text", shown)) => {
-                assert!(printed.lines().map(str::trim_end).eq(shown.lines()), "in {page},\n{code}prints\n{printed}");
-                compared += 1;
-            }
-            _ => assert!(language == "sh" && !successes.contains(&false), "in {page},\n{code}prints\n{printed}"),
+            Some(next) if next.starts_with("text\n") => parts[place + 2] = shown,
+            _ if language == "sql" => drop(parts.splice(place + 1..place + 1, ["\n\n".into(), shown])),
+            _ => assert!(!successes.contains(&false), "in {page},\n{code}prints\n{printed}"),
         }
+        place += 2;
     }
-    assert!(compared > 0, "{page} shows no result");
+    let wanted = parts.join("```");
+    if env::var_os("STRIATE_UPDATE_DOCS").is_some() {
+        return fs::write(path, wanted).unwrap();
+    }
+    let difference = text.lines().zip(wanted.lines()).zip(1..).find(|((ours, theirs), _)| ours != theirs);
+    assert!(text == wanted, "{page} does not show what its examples print: {difference:#?}");
 }
 
 #[test]

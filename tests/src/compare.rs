@@ -1,5 +1,7 @@
 //! Whether the product's records are the reference's.
 
+use std::collections::VecDeque;
+
 use crate::model::{Table, Value};
 
 /// The first way in which `actual` departs from `expected`, if it does.
@@ -8,16 +10,23 @@ pub fn difference(actual: &[Value], expected: &Table) -> Option<String> {
         let (actual, expected) = (Value::List(actual.into()), Value::List(expected.records.clone().into()));
         return departure(&actual, &expected).map(|place| format!("at result{place}"));
     }
-    let mut unmatched: Vec<_> = actual.iter().collect();
-    for wanted in &expected.records {
+    // In order, each record's match is at the front, unless rounding has moved it.
+    let mut unmatched = VecDeque::from(sorted(actual));
+    for wanted in sorted(&expected.records) {
         let Some(found) = unmatched.iter().position(|record| agree(record, wanted)) else {
             let first = |record: &Value| record.fields().first().cloned();
-            let nearest = unmatched.iter().find(|record| first(record) == first(wanted)).or(unmatched.first());
+            let nearest = unmatched.iter().find(|record| first(record) == first(wanted)).or(unmatched.front());
             return Some(format!("no {} among {} records, but {}", brief(wanted), actual.len(), brief(&nearest)));
         };
         unmatched.remove(found);
     }
-    unmatched.first().map(|extra| format!("{} records too many, such as {}", unmatched.len(), brief(extra)))
+    unmatched.front().map(|extra| format!("{} records too many, such as {}", unmatched.len(), brief(extra)))
+}
+
+fn sorted(records: &[Value]) -> Vec<&Value> {
+    let mut records = Vec::from_iter(records);
+    records.sort();
+    records
 }
 
 /// The path to the first difference, and the values there.

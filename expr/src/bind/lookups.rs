@@ -86,7 +86,10 @@ impl Binder<'_> {
         if let Some(entry) = entry {
             let key = Expr::field(schema, entry[0])?;
             let (key_type, given) = (key.ty, bound.ty);
-            let no_index = |_| Error::new(format!("a map takes no index, and its keys are {key_type}, not {given}"));
+            let no_index = |_| {
+                let map = schema.path(list);
+                Error::new(format!("{map} is a map, so it takes no index, and its keys are {key_type}, not {given}"))
+            };
             let matches = Expr::call("=", vec![key, bound]).map_err(no_index)?;
             return Ok((Pick::Last(in_scope(self.checked(matches)?)?), entry[entry.len() - 1]));
         }

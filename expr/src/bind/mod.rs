@@ -12,7 +12,7 @@ pub use lookups::Place;
 use crate::{
     Error, Expr, FieldId, Node, Result, Schema, Scope, Type, Value,
     function::UserFunction,
-    syntax::{self, ExprKind, Literal, Operator},
+    syntax::{self, ExprKind, Literal},
 };
 
 /// Aliases and the functions that repeat an argument can make a tree far larger than its text.
@@ -121,11 +121,10 @@ impl<'a> Binder<'a> {
 
     /// Types the parts of WHERE or ON: those between its top-level ANDs, each of which keeps its own scope.
     pub fn conjuncts(&self, condition: &syntax::Expr) -> Result<Vec<Expr>> {
-        let ExprKind::Operator(Operator::And, parts) = &condition.kind else {
-            let part = self.bind(condition, Clause::Where)?.condition("WHERE");
-            return Ok(vec![part.map_err(|error| error.at(condition.span))?]);
+        let part = |part: &syntax::Expr| {
+            self.bind(part, Clause::Where)?.condition("WHERE").map_err(|error| error.at(part.span))
         };
-        Ok(parts.iter().map(|part| self.conjuncts(part)).collect::<Result<Vec<_>>>()?.concat())
+        condition.conjuncts().into_iter().map(part).collect()
     }
 
     fn operand(&self, expr: &syntax::Expr, clause: Clause) -> Result<Expr> {

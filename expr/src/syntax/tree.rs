@@ -247,6 +247,14 @@ impl Expr {
         if let ExprKind::Path(path) = &self.kind { Some(path) } else { None }
     }
 
+    /// The parts between its top-level ANDs, through parentheses.
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match &self.kind {
+            ExprKind::Operator(Operator::And, parts) => parts.iter().flat_map(Self::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
     /// The call, if it is a call of the function `name`.
     pub fn call_of(&self, name: &str) -> Option<&Call> {
         match &self.kind {

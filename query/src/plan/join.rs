@@ -7,6 +7,7 @@ use striate_expr::{Error, Expr, Function, JoinKind, Node, Result, Schema, Scope}
 use super::{BuildSide, Fields, Relation, Shared, Step, StepId, take::Indices};
 
 /// A table, or a join of two that waits for WHERE, so that its parts can run before the join does.
+#[derive(Clone)]
 pub enum Joined {
     Table(Box<Relation>),
     Join { kind: JoinKind, sides: Box<[Joined; 2]>, on: Vec<Expr> },

@@ -1,5 +1,6 @@
 //! From SQL to a plan. This layer only resolves names and puts the clauses in order.
 
+mod clauses;
 mod from;
 mod function;
 mod join;
@@ -9,7 +10,7 @@ mod subqueries;
 mod zip;
 
 use striate_expr::{
-    Binder, Expr, Span,
+    Binder, Error, Expr, Span,
     syntax::{Body, Output, Query, Select},
 };
 
@@ -45,6 +46,9 @@ impl<'a> Planner<'a> {
     pub fn query(&self, query: &Query) -> Result<Relation> {
         let mut planner = self.clone();
         for (name, query) in &query.with {
+            if planner.named[self.named.len()..].iter().any(|(known, _)| *known == name.text) {
+                return Err(Error::new(format!("WITH names {} twice", name.text)).at(name.span).into());
+            }
             let relation = planner.query(query)?;
             planner.named.push((name.text.clone(), relation));
         }
@@ -58,6 +62,7 @@ impl<'a> Planner<'a> {
                 planner.select_from(all.into(), &everything(query.span), &query.order_by, window)
             }
         }
+        .map_err(|error| error.at(query.span))
     }
 }
 

@@ -47,6 +47,9 @@ impl Planner<'_> {
         let mut items = Vec::new();
         for output in outputs {
             match output {
+                syntax::Output::Star { span, .. } if schema.roots().is_empty() => {
+                    return Err(Error::new("* needs a table with fields after FROM").at(*span));
+                }
                 syntax::Output::Star { path, span } => {
                     let fields = path
                         .as_ref()

@@ -1,27 +1,16 @@
-//! One SELECT, clause by clause.
+//! The names in one SELECT, clause by clause.
 
 use striate_expr::{
-    Aggregate, AggregateFunction, Binder, Clause, Error, Expr, Node, Schema, Value,
+    Binder, Clause, Error, Expr, Schema,
     syntax::{self, OrderKey, Select},
 };
 use striate_kernel::Order;
 
-use super::{Planner, from::Tables, outputs::Item, subqueries::Sets};
+use super::{Planner, clauses::Clauses, from::Tables, outputs::Item, subqueries::Sets};
 use crate::{
     Result,
-    plan::{Output, Relation, Window},
+    plan::{Relation, Window},
 };
-
-/// The clauses of a query that has groups. Its result is flat.
-struct Grouped {
-    outputs: Vec<(String, Expr)>,
-    keys: Vec<Expr>,
-    having: Option<Expr>,
-    order: Vec<(Expr, Order)>,
-    window: Window,
-    /// The `k` of APPROX_TOP, whose value is the one key.
-    approx_top: Option<u64>,
-}
 
 impl Planner<'_> {
     pub(super) fn select(&self, select: &Select, order_by: &[OrderKey], window: Window) -> Result<Relation> {
@@ -57,24 +46,17 @@ impl Planner<'_> {
         });
         let having = having.transpose()?;
 
-        let mut relation = joined.into_relation(&mut parts)?;
-        (relation.pipeline.kernels, relation.subqueries) = (self.extensions.kernels.clone(), subqueries.planned());
-        let relation = relation.prune(parts)?;
+        let filter = select.filter.iter().flat_map(syntax::Expr::conjuncts).chain(&select.omit);
+        let before = filter.chain(&select.group_by).map(|expr| expr.span);
+        let after = select.having.iter().chain(order_by.iter().map(|key| &key.expr)).map(|expr| expr.span);
+        let spans: Vec<_> = before.chain(items.iter().map(|item| item.span)).chain(after).collect();
 
-        let values = items
-            .iter()
-            .filter_map(|item| if let Output::Value { expr, .. } = &item.output { Some(expr) } else { None });
-        let has_aggregates =
-            values.chain(order.iter().map(|(key, _)| key)).any(|expr| expr.group_aggregate().is_some());
-        let has_groups = has_aggregates || !keys.is_empty() || having.is_some();
-        if !has_groups && !select.distinct {
-            let outputs: Vec<_> = items.into_iter().map(|item| item.output).collect();
-            return Ok(relation.select(&outputs, &order, window)?);
-        }
-        let outputs = items.iter().map(|item| item.flat(&schema)).collect::<striate_expr::Result<_>>()?;
-        let mut grouped = Grouped { outputs, keys, having, order, window, approx_top: None };
-        grouped.expand_top(&schema)?;
-        grouped.plan(relation, has_groups, select.distinct)
+        let clauses = Clauses { parts, keys, items, having, order, window, distinct: select.distinct };
+        clauses.plan_or_blame(&spans, |parts| {
+            let mut relation = joined.clone().into_relation(parts)?;
+            (relation.pipeline.kernels, relation.subqueries) = (self.extensions.kernels.clone(), subqueries.planned());
+            Ok(relation)
+        })
     }
 }
 
@@ -97,57 +79,4 @@ fn sort_or_group_key(key: &syntax::Expr, items: &[Item], binder: &Binder, schema
     let missing =
         || Error::new(format!("there is no output number {position}: SELECT has {}", items.len())).at(key.span);
     Ok(item.ok_or_else(missing)?.flat(schema)?.1)
-}
-
-impl Grouped {
-    /// `TOP(x, k)` is `x`, with `GROUP BY x ORDER BY COUNT(*) DESC, x LIMIT k`.
-    fn expand_top(&mut self, schema: &Schema) -> Result<()> {
-        let top = |expr: &Expr| match &expr.node {
-            Node::Aggregate(top) if matches!(top.function, AggregateFunction::Top | AggregateFunction::ApproxTop) => {
-                Some(top.clone())
-            }
-            _ => None,
-        };
-        let Some((value, top)) = self.outputs.iter_mut().find_map(|(_, value)| top(value).map(|top| (value, top)))
-        else {
-            return Ok(());
-        };
-        if !self.keys.is_empty() || !self.order.is_empty() || top.filter.is_some() || top.distinct {
-            return Err(Error::new(
-                "TOP groups and orders by itself: it takes no GROUP BY, ORDER BY, FILTER or DISTINCT",
-            )
-            .into());
-        }
-        let Some(&Value::Exact(k)) = top.args[1].value() else { unreachable!("the checker wants a literal") };
-        let count = Aggregate::new(AggregateFunction::Count, Vec::new()).check(schema)?;
-        self.approx_top = (top.function == AggregateFunction::ApproxTop).then(|| u64::try_from(k).unwrap_or(u64::MAX));
-        *value = top.args[0].clone();
-        self.keys = vec![value.clone()];
-        self.order = vec![(count, Order { descending: true, nulls_first: false }), (value.clone(), Order::default())];
-        let end = self.window.end().min(usize::try_from(k).unwrap_or(usize::MAX));
-        self.window.limit = Some(end.saturating_sub(self.window.offset));
-        Ok(())
-    }
-
-    fn plan(mut self, mut relation: Relation, has_groups: bool, distinct: bool) -> Result<Relation> {
-        if has_groups {
-            let keys = std::mem::take(&mut self.keys);
-            let groups = match self.approx_top {
-                Some(k) => relation.count_commonest(&keys[0], k, &mut self.results()),
-                None => relation.group(&keys, &mut self.results()),
-            };
-            relation = groups?.prune(self.having.take().into_iter().collect())?;
-        }
-        if distinct {
-            let keys: Vec<_> = self.outputs.iter().map(|(_, value)| value.clone()).collect();
-            relation = relation.group(&keys, &mut self.results())?;
-        }
-        let outputs: Vec<_> = self.outputs.into_iter().map(|(name, expr)| Output::Value { expr, name }).collect();
-        Ok(relation.select(&outputs, &self.order, self.window)?)
-    }
-
-    fn results(&mut self) -> Vec<&mut Expr> {
-        let outputs = self.outputs.iter_mut().map(|(_, value)| value);
-        outputs.chain(&mut self.having).chain(self.order.iter_mut().map(|(key, _)| key)).collect()
-    }
 }

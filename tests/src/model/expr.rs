@@ -65,6 +65,8 @@ pub enum Function {
     IsNotNull,
     IsTrue,
     IsNotTrue,
+    IsFalse,
+    IsDistinct,
     Concat,
     Contains,
     Like,
@@ -77,6 +79,7 @@ pub enum Function {
     Coalesce,
     NullIf,
     Cast(Type),
+    TryCast(Type),
     /// A cast that SQL leaves unwritten.
     Coerce(Type),
 }
@@ -116,6 +119,14 @@ pub enum Reduction {
     StringAgg(&'static str),
     Median,
     Quantile(f64),
+    ApproxCountDistinct,
+    ApproxQuantile(f64),
+}
+
+impl Reduction {
+    pub fn is_sketch(self) -> bool {
+        matches!(self, Self::ApproxCountDistinct | Self::ApproxQuantile(_))
+    }
 }
 
 impl Expr {
@@ -160,7 +171,7 @@ impl Expr {
     /// Whether it is written as a test, so that COUNT counts where it is true.
     pub fn is_predicate(&self) -> bool {
         match &self.kind {
-            Kind::Call(Function::Case | Function::Coalesce | Function::NullIf | Function::Cast(_), _) => false,
+            Kind::Call(Function::Case | Function::Coalesce | Function::NullIf, _) => false,
             Kind::Call(..) | Kind::InQuery(..) => self.ty == Type::Bool,
             _ => false,
         }
@@ -199,7 +210,7 @@ impl Function {
             Divide | Sqrt => Type::Double,
             Concat => Type::Text,
             Length | CountWords | Cardinality => Type::BIGINT,
-            Cast(ty) | Coerce(ty) => ty.clone(),
+            Cast(ty) | TryCast(ty) | Coerce(ty) => ty.clone(),
             NullIf => args[0].ty.clone(),
             Coalesce => unify(args),
             Case => unify(args.chunks_mut(2).filter_map(<[Expr]>::last_mut)),
@@ -260,14 +271,14 @@ impl From<Aggregate> for Expr {
         use Reduction::*;
         let input = || aggregate.args[0].ty.clone();
         let ty = match aggregate.reduction {
-            Count | CountIf => Type::BIGINT,
+            Count | CountIf | ApproxCountDistinct => Type::BIGINT,
             Sum => match input() {
                 Type::UBIGINT => Type::decimal(0),
                 Type::Int { .. } => Type::BIGINT,
                 Type::Decimal { scale, .. } => Type::decimal(scale),
                 _ => Type::Double,
             },
-            Avg | VarPop | VarSamp | StddevPop | StddevSamp | Median | Quantile(_) => Type::Double,
+            Avg | VarPop | VarSamp | StddevPop | StddevSamp | Median | Quantile(_) | ApproxQuantile(_) => Type::Double,
             Some | Every | Min | Max | MinBy | MaxBy | First | Last | Nth(_) | StringAgg(_) => input(),
         };
         Self { ty, scope: aggregate.within.clone().unwrap_or_default(), kind: Kind::Aggregate(Box::new(aggregate)) }

@@ -9,7 +9,7 @@ mod value;
 
 pub use expr::{Aggregate, Expr, Function, Kind, Lookup, Reduction};
 pub use path::{Path, Step};
-pub use query::{File, Join, Output, Query, Select, SortKey, Source, Table};
+pub use query::{File, Join, JoinKind, Output, Query, Select, SortKey, Source, Table};
 pub use types::{Field, ListStyle, Type};
 pub use value::Value;
 

@@ -26,6 +26,8 @@ pub enum Query {
     Select(Select),
     /// `SELECT TOP(x, k), COUNT(*)`, held as the GROUP BY that it means.
     Top(Select),
+    /// The same with APPROX_TOP.
+    ApproxTop(Select),
     UnionAll(Vec<Select>),
 }
 
@@ -44,6 +46,7 @@ pub struct Select {
     pub having: Option<Expr>,
     pub order_by: Vec<SortKey>,
     pub limit: Option<usize>,
+    pub offset: usize,
 }
 
 impl Select {
@@ -59,6 +62,7 @@ impl Select {
             having: None,
             order_by: Vec::new(),
             limit: None,
+            offset: 0,
         }
     }
 }
@@ -76,6 +80,7 @@ pub enum Output {
 pub struct SortKey {
     pub expr: Expr,
     pub descending: bool,
+    pub nulls_first: bool,
 }
 
 /// What follows FROM.
@@ -112,5 +117,16 @@ pub struct Join {
     pub left: Source,
     pub right: Source,
     pub keys: Vec<(Expr, Expr)>,
-    pub keeps_unmatched: bool,
+    /// A further condition of ON, which may read both tables.
+    pub condition: Option<Expr>,
+    pub kind: JoinKind,
+}
+
+/// Which records a join gives.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Semi,
+    Anti,
 }

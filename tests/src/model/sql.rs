@@ -25,11 +25,12 @@ impl Display for Query {
             Self::UnionAll(selects) => {
                 f.write_str(&joined(selects.iter().map(|select| format!("({select})")), " UNION ALL "))
             }
-            Self::Top(select) => {
+            Self::Top(select) | Self::ApproxTop(select) => {
+                let top = if matches!(self, Self::Top(_)) { "TOP" } else { "APPROX_TOP" };
                 let ([Output::Aliased(key, name), count], Some(k)) = (&select.outputs[..], select.limit) else {
                     panic!("TOP stands for a key, a count and a limit")
                 };
-                write!(f, "{}SELECT TOP({key}, {k}) AS {name}, {count} FROM {}", with(&select.from), select.from)?;
+                write!(f, "{}SELECT {top}({key}, {k}) AS {name}, {count} FROM {}", with(&select.from), select.from)?;
                 pruning(f, select)
             }
         }
@@ -54,7 +55,8 @@ impl Display for Select {
         clause(f, "GROUP BY", self.group_by.iter().flatten().filter(|_| !self.distinct))?;
         clause(f, "HAVING", &self.having)?;
         clause(f, "ORDER BY", &self.order_by)?;
-        clause(f, "LIMIT", self.limit)
+        clause(f, "LIMIT", self.limit)?;
+        clause(f, "OFFSET", Some(self.offset).filter(|&offset| offset > 0))
     }
 }
 
@@ -75,7 +77,8 @@ impl Display for Output {
 
 impl Display for SortKey {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write!(f, "{}{}", self.expr, if self.descending { " DESC" } else { "" })
+        let direction = if self.descending { " DESC" } else { "" };
+        write!(f, "{}{direction}{}", self.expr, if self.nulls_first { " NULLS FIRST" } else { "" })
     }
 }
 
@@ -98,9 +101,10 @@ impl Display for Source {
             }
             Self::Cross { table, outer, inner, name } => write!(f, "CROSS({table}, {outer}, {inner} AS {name})"),
             Self::Join(join) => {
-                let kind = if join.keeps_unmatched { "LEFT JOIN" } else { "JOIN" };
+                let kind = format!("{:?}", join.kind).to_uppercase();
                 let keys = join.keys.iter().map(|(left, right)| format!("{} = {}", operand(left), operand(right)));
-                write!(f, "{} {kind} {} ON {}", join.left, join.right, joined(keys, " AND "))
+                let on = joined(keys.chain(join.condition.iter().map(operand)), " AND ");
+                write!(f, "{} {kind} JOIN {} ON {on}", join.left, join.right)
             }
         }
     }
@@ -166,6 +170,8 @@ fn call(function: &Function, args: &[Expr]) -> String {
         IsNotNull => postfix("IS NOT NULL"),
         IsTrue => postfix("IS TRUE"),
         IsNotTrue => postfix("IS NOT TRUE"),
+        IsFalse => postfix("IS FALSE"),
+        IsDistinct => infix("IS DISTINCT FROM"),
         Between => postfix(&format!("BETWEEN {} AND {}", operand(&args[1]), operand(&args[2]))),
         In => postfix(&format!("IN ({})", joined(&args[1..], ", "))),
         Case => {
@@ -176,6 +182,7 @@ fn call(function: &Function, args: &[Expr]) -> String {
             format!("CASE {} END", joined(args.chunks(2).map(arm), " "))
         }
         Cast(ty) => format!("CAST({} AS {})", args[0], type_name(ty)),
+        TryCast(ty) => format!("TRY_CAST({} AS {})", args[0], type_name(ty)),
         Coerce(_) => args[0].to_string(),
         Abs | Floor | Ceil | Sqrt | Regexp | Length | CountWords | Cardinality | Coalesce | NullIf => {
             named(&format!("{function:?}"))
@@ -194,6 +201,8 @@ impl Display for Aggregate {
             Reduction::StddevSamp => ("STDDEV_SAMP".into(), None),
             Reduction::Nth(n) => ("NTH".into(), Some(n.to_string())),
             Reduction::Quantile(q) => ("QUANTILE".into(), Some(q.to_string())),
+            Reduction::ApproxCountDistinct => ("APPROX_COUNT_DISTINCT".into(), None),
+            Reduction::ApproxQuantile(q) => ("APPROX_QUANTILE".into(), Some(q.to_string())),
             Reduction::StringAgg(separator) => ("STRING_AGG".into(), Some(format!("'{separator}'"))),
             plain => (format!("{plain:?}").to_uppercase(), None),
         };

@@ -110,9 +110,10 @@ impl Value {
         Self::Struct(fields.into())
     }
 
-    /// How many values it holds, itself included.
-    pub fn size(&self) -> usize {
-        1 + self.fields().iter().map(|field| &field.1).chain(self.elements()).map(Self::size).sum::<usize>()
+    /// What is left of `room` after one for each value that it holds and one for itself, unless it does not fit.
+    pub fn fit(&self, room: usize) -> Option<usize> {
+        let mut inside = self.fields().iter().map(|field| &field.1).chain(self.elements());
+        inside.try_fold(room.checked_sub(1)?, |room, value| value.fit(room))
     }
 }
 

@@ -14,6 +14,8 @@ impl Dice {
             (4..=10, ty) if ty.is_number() => Aggregate::new(self.pick(&[Sum, Sum, Sum, Avg]), [x]),
             (11, ty) if ty.is_number() => Aggregate::new(self.pick(&[VarPop, VarSamp, StddevPop, StddevSamp]), [x]),
             (12, ty) if ty.is_number() => Aggregate::new(self.pick(&[Median, Quantile(0.25), Quantile(1.0)]), [x]),
+            (13, ty) if ty.is_number() && self.percent(50) => Aggregate::new(ApproxQuantile(0.75), [x]),
+            (13, _) => Aggregate::new(ApproxCountDistinct, [x]),
             (4..=6, Type::Text) => Aggregate::new(StringAgg(self.pick(&["", ", "])), [x]),
             _ => Aggregate::new(self.pick(&[Count, Min, Max]), [x]),
         };

@@ -35,7 +35,8 @@ impl Dice {
             0 => Expr::call(Function::And, [self.condition(atoms), self.condition(atoms)]),
             1..=2 => Expr::call(Function::Or, [self.condition(atoms), self.condition(atoms)]),
             3 => {
-                Expr::call(self.pick(&[Function::Not, Function::IsNotTrue, Function::IsTrue]), [self.condition(atoms)])
+                let function = self.pick(&[Function::Not, Function::IsNotTrue, Function::IsTrue, Function::IsFalse]);
+                Expr::call(function, [self.condition(atoms)])
             }
             _ => {
                 let subject = self.expr(atoms);
@@ -55,10 +56,12 @@ impl Dice {
             (6..=7, Type::Text) => Expr::call(Function::Like, [x, text(self.pick(&["t%", "%s", "_", "%e_b%", "%"]))]),
             (8, _) => Expr::call(Function::Between, [x.clone(), self.literal(&x.ty), self.partner(&x, atoms)]),
             (9, ty) => {
-                let mut args = self.several(1..=5, |dice| dice.literal(ty));
+                let most = self.pick(&[5, 5, 30]);
+                let mut args = self.several(1..=most, |dice| dice.literal(ty));
                 args.extend(self.percent(15).then(|| Expr::literal(Value::Null, ty.clone())));
                 Expr::call(Function::In, [vec![x], args].concat())
             }
+            (10, _) if self.percent(40) => self.either_way(&[Function::IsDistinct], x, atoms),
             _ => self.either_way(&COMPARISONS, x, atoms),
         }
     }
@@ -105,7 +108,8 @@ impl Dice {
         let decimal = Type::Decimal { precision: self.pick(&[6, 18, 30]), scale: self.range(0..=3) };
         let targets = [Type::BIGINT, Type::Double, Type::Float, narrow, decimal, Type::Text];
         // How a float rounds to decimals, and how it is spelt, are left open.
-        Expr::call(Function::Cast(self.pick(if x.ty.is_float() { &targets[..4] } else { &targets })), [x])
+        let target = self.pick(if x.ty.is_float() { &targets[..4] } else { &targets });
+        Expr::call(if self.percent(25) { Function::TryCast(target) } else { Function::Cast(target) }, [x])
     }
 
     /// One of `functions` of `x` and a partner, which is sometimes on the left.

@@ -17,7 +17,7 @@ pub struct Author<'a> {
     pub(super) dice: &'a mut Dice,
     pub(super) files: [Rc<File>; 2],
     /// The lists of scalars that stand beside one that the query has filtered or flattened. Naming them is an error.
-    off_limits: Vec<Name>,
+    pub(super) off_limits: Vec<Name>,
 }
 
 impl<'a> Author<'a> {
@@ -48,10 +48,15 @@ impl<'a> Author<'a> {
                 Query::Select(self.grouped(select, &catalog, keys)?)
             }
             36 => Query::Select(self.distinct(select, &catalog)?),
+            37 if self.dice.percent(30) => Query::ApproxTop(self.top(select, &catalog)?),
             37 => Query::Top(self.top(select, &catalog)?),
             _ => {
-                let keys = self.keys(&catalog)?;
-                let first = self.grouped(select, &catalog, keys)?;
+                let first = if self.dice.percent(50) {
+                    self.records(select, &catalog, input.ordered)?
+                } else {
+                    let keys = self.keys(&catalog)?;
+                    self.grouped(select, &catalog, keys)?
+                };
                 let second = Select { filter: Vec::new(), omit_record_if: None, ..first.clone() };
                 Query::UnionAll(vec![first, second])
             }
@@ -103,10 +108,12 @@ impl<'a> Author<'a> {
 
     fn part(&mut self, catalog: &Catalog) -> Option<Expr> {
         let atoms = self.atoms(catalog)?;
-        if self.dice.percent(96) {
-            return Some(self.dice.condition(&atoms));
-        }
-        let (needle, other) = (self.dice.pick(&atoms), Rc::clone(&self.files[1]));
+        if self.dice.percent(95) { Some(self.dice.condition(&atoms)) } else { self.in_subquery(&atoms) }
+    }
+
+    /// `[NOT] x IN (subquery)`, of the second file.
+    fn in_subquery(&mut self, atoms: &[Expr]) -> Option<Expr> {
+        let (needle, other) = (self.dice.pick(atoms), Rc::clone(&self.files[1]));
         let (select, catalog) = self.pruned(Source::File(Rc::clone(&other)), &other.table.ty)?;
         let columns = catalog.visible_from(&Path::RECORD);
         let column = self.dice.any(columns.into_iter().filter(|column| are_joinable(column, &needle)))?;
@@ -137,11 +144,23 @@ impl<'a> Author<'a> {
         }
         if ordered && self.dice.percent(25) {
             let atoms = self.record_atoms(catalog)?;
-            let key = |dice: &mut Dice| SortKey { expr: dice.expr(&atoms), descending: dice.percent(50) };
-            select.order_by = self.dice.several(1..=2, key);
+            let keys = self.dice.several(1..=2, |dice| dice.expr(&atoms));
+            select.order_by = keys.into_iter().map(|key| self.sort_key(key)).collect();
         }
-        select.limit = (ordered && self.dice.percent(20)).then(|| self.dice.pick(&[1, 5, 70]));
+        if ordered {
+            self.window(&mut select, 20);
+        }
         Some(select)
+    }
+
+    fn sort_key(&mut self, expr: Expr) -> SortKey {
+        SortKey { expr, descending: self.dice.percent(50), nulls_first: self.dice.percent(15) }
+    }
+
+    /// Gives `select` a LIMIT this many times in a hundred, and less often an OFFSET.
+    fn window(&mut self, select: &mut Select, chance: u32) {
+        select.limit = self.dice.percent(chance).then(|| self.dice.pick(&[1, 3, 10, 10, 70, 5000]));
+        select.offset = if self.dice.percent(chance / 4) { self.dice.pick(&[1, 2, 20]) } else { 0 };
     }
 
     fn record_output(&mut self, catalog: &Catalog) -> Option<Output> {
@@ -155,6 +174,7 @@ impl<'a> Author<'a> {
                 let scope = self.dice.any(atoms[0].scope.scopes().chain([Path::RECORD, Path::RECORD]))?;
                 self.dice.within(catalog, &scope)?
             }
+            14 if self.dice.percent(20) => self.in_subquery(&atoms)?,
             _ => self.dice.expr(&atoms),
         };
         Some(self.aliased(expr))
@@ -184,9 +204,8 @@ impl<'a> Author<'a> {
         if !keys.is_empty() && self.dice.percent(45) {
             // The keys come last, to settle every tie.
             let leading = self.dice.percent(50).then(|| self.dice.pick(&atoms));
-            let key = |expr| SortKey { expr, descending: self.dice.percent(50) };
-            select.order_by = leading.into_iter().chain(keys.clone()).map(key).collect();
-            select.limit = self.dice.percent(40).then(|| self.dice.pick(&[1, 3, 10]));
+            select.order_by = leading.into_iter().chain(keys.clone()).map(|key| self.sort_key(key)).collect();
+            self.window(&mut select, 40);
         }
         Some(Select { group_by: Some(keys), ..select })
     }
@@ -233,7 +252,9 @@ impl<'a> Author<'a> {
         Some(Select {
             outputs: vec![self.aliased(key.clone()), self.aliased(count.clone())],
             group_by: Some(vec![key.clone()]),
-            order_by: vec![SortKey { expr: count, descending: true }, SortKey { expr: key, descending: false }],
+            order_by: [(count, true), (key, false)]
+                .map(|(expr, descending)| SortKey { expr, descending, nulls_first: false })
+                .into(),
             limit: Some(self.dice.range(1..=5)),
             ..select
         })

@@ -1,5 +1,7 @@
 //! Random records. Each field has habits of its own, so that one table holds dense, sparse and repetitive columns.
 
+use std::iter;
+
 use super::{Dice, schema::parallel_prefix};
 use crate::model::{Field, Table, Type, Value};
 
@@ -34,6 +36,8 @@ enum Spread {
     Wide(u32),
     /// Like `Narrow`, but now and then at the edge of the type.
     Extreme,
+    /// Rising from 0, by one for each so many values: as ids and times do, which statistics can rule out.
+    Rising { run: i128, drawn: i128 },
 }
 
 /// How one field's values are drawn.
@@ -58,6 +62,19 @@ impl Dice {
         Table { ty: record.ty, records, ordered: true }
     }
 
+    /// A table of a random type, with as many records as hold this many values. A few of its lists outgrow a batch.
+    pub fn large_table(&mut self, values: usize) -> Table {
+        let record = Field::required("record", self.schema());
+        let mut habits = Habits::new(self, &record);
+        let (mut spare, mut room) = (self.pick(&[0, 2000, 30_000]), values);
+        let records = iter::from_fn(|| {
+            let record = habits.draw(self, &mut spare);
+            room = record.fit(room)?;
+            Some(record)
+        });
+        Table { records: records.collect(), ty: record.ty.clone(), ordered: true }
+    }
+
     /// A value that columns of type `ty` often hold.
     pub(super) fn common_value(&mut self, ty: &Type) -> Value {
         self.scalar(ty, Spread::Narrow)
@@ -67,6 +84,7 @@ impl Dice {
         let at_edge = matches!(spread, Spread::Extreme) && self.percent(10);
         let number: i128 = match spread {
             Spread::Wide(bits) => self.range(-(1 << bits)..=1 << bits),
+            Spread::Rising { run, drawn } => drawn / run,
             _ => self.range(-3..=9),
         };
         let exact = |units| Value::Exact { units, scale: ty.scale() };
@@ -84,7 +102,9 @@ impl Dice {
             Type::Half => Value::Float((number % 1024) as f32 / 4.0),
             Type::Float => Value::Float(number as f32 / 4.0),
             Type::Double => Value::Double(number as f64 / 4.0),
-            Type::Text if matches!(spread, Spread::Wide(_)) => Value::bytes(format!("{}{number}", self.pick(&WORDS))),
+            Type::Text if matches!(spread, Spread::Wide(_) | Spread::Rising { .. }) => {
+                Value::bytes(format!("{}{number}", self.pick(&WORDS)))
+            }
             Type::Text => Value::bytes(self.pick(&WORDS)),
             Type::Binary => Value::bytes(&number.to_le_bytes()[..self.pick(&[0, 1, 1, 14])]),
             Type::FixedBinary(len) => Value::bytes(&number.to_le_bytes()[..*len]),
@@ -99,6 +119,7 @@ impl Dice {
 impl<'a> Habits<'a> {
     fn new(dice: &mut Dice, field: &'a Field) -> Self {
         let wide = Spread::Wide(dice.pick(&[4, 7, 10, 13, 17, 22, 30, 33, 45, 62]));
+        let rising = Spread::Rising { run: dice.pick(&[1, 1, 7, 500]), drawn: 0 };
         let is_leaf = field.ty.is_scalar();
         Self {
             field,
@@ -109,7 +130,7 @@ impl<'a> Habits<'a> {
             },
             repeat_percent: if is_leaf { dice.pick(&[0, 0, 0, 70, 98]) } else { 0 },
             last: None,
-            spread: dice.pick(&[Spread::Narrow, Spread::Narrow, Spread::Extreme, wide]),
+            spread: dice.pick(&[Spread::Narrow, Spread::Narrow, Spread::Narrow, Spread::Extreme, wide, wide, rising]),
             usual_len: dice.pick(&[1, 2, 3, 3, 5]),
             children: field.ty.children().iter().map(|child| Self::new(dice, child)).collect(),
         }
@@ -127,12 +148,15 @@ impl<'a> Habits<'a> {
             }
             (_, scalar) => dice.scalar(scalar, self.spread),
         };
+        if let Spread::Rising { drawn, .. } = &mut self.spread {
+            *drawn += 1;
+        }
         self.last.insert(value).clone()
     }
 
     fn len(&self, dice: &mut Dice, spare: &mut usize) -> usize {
         let is_innermost = self.children[0].children.iter().all(|child| child.children.is_empty());
-        let long = dice.pick(&[63, 64, 65, 130, 300]);
+        let long = dice.pick(&[63, 64, 65, 130, 300, 9000]);
         if is_innermost && long <= *spare && dice.percent(1) {
             *spare -= long;
             return long;

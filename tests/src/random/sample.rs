@@ -1,5 +1,7 @@
 //! A table with expressions over it, for a build script to fuse and a test to draw again from the same seed.
 
+use std::iter;
+
 use super::{Dice, atoms::Catalog};
 use crate::model::{Aggregate, Expr, Path, Table, Type};
 
@@ -23,7 +25,8 @@ impl Sample {
         }));
         let totals = dice.several(2..=2, |dice| {
             let (value, atoms) = dice.tall(&catalog);
-            let call = dice.aggregate(value, &atoms);
+            let mut calls = iter::repeat_with(|| dice.aggregate(value.clone(), &atoms));
+            let call = calls.find(|call| !call.reduction.is_sketch()).expect("an endless supply");
             let visible: Vec<_> = atoms.into_iter().filter(|atom| atom.scope.encloses(&call.reads())).collect();
             Aggregate { filter: (!visible.is_empty()).then(|| dice.condition(&visible)), ..call }.into()
         });
@@ -37,8 +40,8 @@ impl Dice {
         let number = self.any(catalog.paths(Type::is_number)).map(|path| catalog.expr(path));
         let leaf = number.or_else(|| self.leaf(catalog, &Path::RECORD)).expect("every table has a leaf");
         let mut atoms = self.atoms(catalog, leaf.clone());
-        // A lookup needs the planner.
-        atoms.retain(|atom| !atom.to_string().contains('['));
+        // A lookup or a sketch needs the planner.
+        atoms.retain(|atom| !atom.to_string().contains('[') && !atom.to_string().contains("APPROX"));
         ((0..3).fold(leaf, |inner, _| self.grown(inner, &atoms)), atoms)
     }
 }

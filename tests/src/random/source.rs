@@ -4,12 +4,9 @@ use std::rc::Rc;
 
 use super::{Author, query::are_joinable, schema::parallel_prefix};
 use crate::{
-    model::{Join, Path, Source, Step, Type, Value},
+    model::{Join, JoinKind, Path, Source, Step, Type},
     reference,
 };
-
-/// The most values in a reshaped table, since the reference is slow.
-const MAX_SIZE: usize = 30_000;
 
 impl Author<'_> {
     /// A file, under up to `depth` subqueries and reshapings.
@@ -19,13 +16,18 @@ impl Author<'_> {
             _ if depth == 0 => return Some(plain),
             0..=8 => self.subquery(file, depth - 1)?,
             9..=12 => self.flatten(file, depth - 1)?,
-            13..=15 => self.zip(plain, &Rc::clone(&self.files[file]).table.ty)?,
+            13..=15 => self.zip(file, depth - 1)?,
             16..=17 => self.cross(file, depth - 1)?,
-            18..=20 if file == 0 && depth == 2 => self.join()?,
+            18..=22 if file == 0 && depth == 2 => self.join()?,
             _ => return Some(plain),
         };
-        let size: usize = reference::table(&source).records.iter().map(Value::size).sum();
-        (size <= MAX_SIZE).then_some(source)
+        reference::table(&source).records.iter().try_fold(self.room(), |room, record| record.fit(room))?;
+        Some(source)
+    }
+
+    /// The most values in a reshaped table, since the reference is slow.
+    fn room(&self) -> usize {
+        (self.files[0].table.records.len() * 40).clamp(30_000, 1_000_000)
     }
 
     /// A source with its type.
@@ -48,13 +50,17 @@ impl Author<'_> {
         Some(Source::Flatten { table: Box::new(table), list, outer: self.dice.percent(35) })
     }
 
-    fn zip(&mut self, table: Source, ty: &Type) -> Option<Source> {
-        let catalog = self.catalog(ty);
+    fn zip(&mut self, file: usize, depth: usize) -> Option<Source> {
+        let (table, ty) = self.typed_source(file, depth)?;
+        let catalog = self.catalog(&ty);
         let parallel = catalog.paths(Type::is_list).filter(|list| parallel_prefix(&list.last_name()).is_some());
         let list = self.dice.any(parallel)?;
         let (holder, prefix) = (list.parent(), parallel_prefix(&list.last_name())?.to_owned());
         let names = ty.at(&holder).children().iter().map(|field| field.name.clone());
         let mut lists: Vec<_> = names.filter(|name| name.starts_with(&prefix)).collect();
+        if lists.iter().any(|list| self.off_limits.contains(list)) {
+            return None;
+        }
         let prefix = self.dice.percent(50).then_some(prefix);
         if prefix.is_none() {
             self.dice.shuffle(&mut lists);
@@ -86,6 +92,10 @@ impl Author<'_> {
             Some((left.clone(), right.clone()))
         });
         let keys = keys.collect::<Option<_>>()?;
-        Some(Source::Join(Box::new(Join { left, right, keys, keeps_unmatched: self.dice.percent(40) })))
+        let atoms = [self.dice.pick(&left_columns), self.dice.pick(&right_columns)];
+        let condition = self.dice.percent(30).then(|| self.dice.condition(&atoms));
+        let kind = self.dice.pick(&[JoinKind::Inner, JoinKind::Inner, JoinKind::Left, JoinKind::Semi, JoinKind::Anti]);
+        let join = Join { left, right, keys, condition, kind };
+        (reference::pairs(&join) <= self.room() / 4).then(|| Source::Join(Box::new(join)))
     }
 }

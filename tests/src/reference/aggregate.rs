@@ -13,7 +13,7 @@ pub fn reduce(call: &Aggregate, mut rows: Vec<Vec<Value>>, ty: &Type) -> Option<
     }
     // The last argument is the only one, or the one that MIN_BY and MAX_BY order by.
     rows.retain(|row| row.last().is_some_and(|value| !value.is_null()));
-    if call.distinct {
+    if call.distinct || call.reduction == R::ApproxCountDistinct {
         rows.sort();
         rows.dedup();
     }
@@ -22,6 +22,7 @@ pub fn reduce(call: &Aggregate, mut rows: Vec<Vec<Value>>, ty: &Type) -> Option<
     let pick = |value: Option<&Value>| value.cloned().unwrap_or(Value::Null);
     Some(match call.reduction {
         R::Count if call.distinct || !call.args[0].is_predicate() => Value::int(values.len()),
+        R::ApproxCountDistinct => Value::int(values.len()),
         R::Count | R::CountIf => Value::int(trues),
         R::Some => Value::Bool(trues > 0),
         R::Every => Value::Bool(trues == values.len()),
@@ -42,8 +43,13 @@ pub fn reduce(call: &Aggregate, mut rows: Vec<Vec<Value>>, ty: &Type) -> Option<
         R::StddevPop => spread(&values, values.len(), f64::sqrt),
         R::StddevSamp => spread(&values, values.len() - 1, f64::sqrt),
         R::Median => quantile(values, 0.5),
-        R::Quantile(q) => quantile(values, q),
+        R::Quantile(q) | R::ApproxQuantile(q) => quantile(values, q),
     })
+}
+
+/// Whether `call` may give an estimate for a group of so many occurrences, where [`reduce`] gives the true answer.
+pub fn may_estimate(call: &Aggregate, occurrences: usize) -> bool {
+    call.reduction.is_sketch() && call.within.is_none() && occurrences > 2048
 }
 
 /// The sum may leave 128 bits on the way, as long as it comes back.

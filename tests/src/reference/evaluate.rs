@@ -90,6 +90,9 @@ impl<'a> View<'a> {
             Kind::Call(function, args) => self.call(function, args, expr, place),
             Kind::Aggregate(call) => {
                 let rows = self.aggregated(call, place);
+                if aggregate::may_estimate(call, rows.len()) {
+                    self.run.leave_open();
+                }
                 aggregate::reduce(call, rows, &expr.ty).unwrap_or_else(|| self.run.bad_value(&expr.ty))
             }
         }

@@ -6,6 +6,7 @@
 mod aggregate;
 pub mod dremel;
 mod evaluate;
+mod join;
 mod nested;
 mod place;
 mod reshape;
@@ -13,7 +14,7 @@ mod run;
 mod scalar;
 mod select;
 
-use crate::model::{Query, Source, Table, Value};
+use crate::model::{Join, Query, Source, Table, Value};
 pub use aggregate::reduce;
 use run::Run;
 
@@ -45,6 +46,11 @@ pub fn expect(query: &Query) -> Expected {
     } else {
         Expected::Error
     }
+}
+
+/// How many pairs of records `join` must look at.
+pub fn pairs(join: &Join) -> usize {
+    Run::new(Value::Null).pairs(join)
 }
 
 /// The table that `source` stands for, with NULL for any bad value.

@@ -1,7 +1,7 @@
-//! What follows FROM: FLATTEN, ZIP, CROSS and joins.
+//! What follows FROM: FLATTEN, ZIP and CROSS.
 
-use super::{evaluate::View, run::Run};
-use crate::model::{Expr, Field, Join, Name, Path, Source, Step, Table, Type, Value};
+use super::run::Run;
+use crate::model::{Field, Name, Path, Source, Step, Table, Type, Value};
 
 impl Run {
     pub fn source(&self, source: &Source) -> Table {
@@ -15,31 +15,6 @@ impl Run {
             Source::Cross { table, outer, inner, name } => cross(self.source(table), outer, inner, name),
             Source::Join(join) => self.join(join),
         }
-    }
-
-    fn join(&self, join: &Join) -> Table {
-        let (left, right) = (self.source(&join.left), self.source(&join.right));
-        let left_keys = self.keys(&left, join.keys.iter().map(|pair| &pair.0));
-        let right_keys = self.keys(&right, join.keys.iter().map(|pair| &pair.1));
-        let nulls = Value::Struct(right.ty.children().iter().map(|field| (field.name.clone(), Value::Null)).collect());
-
-        let mut records = Vec::new();
-        for (record, key) in left.records.iter().zip(&left_keys) {
-            let is_match = |other: &Vec<Value>| other == key && !key.contains(&Value::Null);
-            let pairs = right.records.iter().zip(&right_keys);
-            let mut matches: Vec<_> = pairs.filter(|pair| is_match(pair.1)).map(|pair| pair.0).collect();
-            if matches.is_empty() && join.keeps_unmatched {
-                matches.push(&nulls);
-            }
-            records
-                .extend(matches.iter().map(|other| Value::Struct([record.fields(), other.fields()].concat().into())));
-        }
-        Table { ty: Type::Struct([left.ty.children(), right.ty.children()].concat()), records, ordered: false }
-    }
-
-    fn keys<'a>(&self, table: &Table, keys: impl Iterator<Item = &'a Expr> + Clone) -> Vec<Vec<Value>> {
-        let view = View::new(self, table);
-        view.records().iter().map(|record| keys.clone().map(|key| view.value(key, record)).collect()).collect()
     }
 }
 

@@ -9,6 +9,13 @@ impl Run {
     pub fn query(&self, query: &Query) -> Table {
         match query {
             Query::Select(select) | Query::Top(select) => self.select(select),
+            Query::ApproxTop(select) => {
+                // With fewer distinct values than counters, it is exact.
+                if self.select(&Select { limit: None, ..select.clone() }).records.len() > 32_768 {
+                    self.leave_open();
+                }
+                self.select(select)
+            }
             Query::UnionAll(selects) => {
                 let tables: Vec<_> = selects.iter().map(|select| self.select(select)).collect();
                 let records = tables.iter().flat_map(|table| table.records.clone()).collect();
@@ -36,10 +43,11 @@ impl Run {
         let has_ties = rows.windows(2).any(|pair| pair[0].0 == pair[1].0);
         let ordered = !has_ties || (input.ordered && select.group_by.is_none());
         let limit = select.limit.unwrap_or(usize::MAX);
-        if !ordered && limit < rows.len() {
+        if !ordered && (limit < rows.len() || select.offset > 0) {
             self.leave_open();
         }
-        Table { ty: template.ty(&input.ty), records: rows.into_iter().take(limit).map(|row| row.1).collect(), ordered }
+        let records = rows.into_iter().skip(select.offset).take(limit).map(|row| row.1).collect();
+        Table { ty: template.ty(&input.ty), records, ordered }
     }
 }
 
@@ -55,10 +63,10 @@ fn groups(view: &View, keys: &[Expr]) -> Vec<Place> {
     groups.into_values().map(Place::group).collect()
 }
 
-/// NULL comes last in both directions.
+/// NULL comes last in both directions, unless it is asked to come first.
 fn compare(keys: &[SortKey], a: &[Value], b: &[Value]) -> Ordering {
     let by_key = keys.iter().zip(a.iter().zip(b)).map(|(key, (a, b))| {
-        let reversed = key.descending && !a.is_null() && !b.is_null();
+        let reversed = if a.is_null() || b.is_null() { key.nulls_first } else { key.descending };
         if reversed { b.cmp(a) } else { a.cmp(b) }
     });
     by_key.fold(Ordering::Equal, Ordering::then)

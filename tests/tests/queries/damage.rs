@@ -23,7 +23,7 @@ fn damaged(dice: &mut Dice, intact: &[u8]) -> Vec<u8> {
 #[test]
 fn damaged_files_never_cause_a_panic() {
     let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
-    for seed in seeds(DAMAGES_PER_FILE) {
+    for seed in seeds(1000, DAMAGES_PER_FILE) {
         let mut dice = Dice::new(seed);
         let table = dice.table(40);
         parquet::write(file.path(), &table, dice.layout(&table)).unwrap();

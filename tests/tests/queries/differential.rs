@@ -11,13 +11,13 @@ use striate::Options;
 use striate_kernel::Tier;
 use striate_tests::{
     compare::difference,
-    model::{File, Query, Value},
+    model::{File, Query, Table, Value},
     parquet,
     random::{Author, Dice},
     reference::{self, Expected},
 };
 
-use crate::{answer, seeds};
+use crate::{answer, seeds, watched};
 
 /// Writing files costs more than querying them, so each pair serves this many queries.
 const CASES_PER_SEED: u64 = 25;
@@ -28,25 +28,43 @@ const RECORDS: &str = "give records";
 /// The product's answer, or its error message.
 type Outcome = Result<Vec<Value>, String>;
 
+/// Many schemas and queries, with batches and pages so small that records straddle them.
 #[test]
-fn random_queries_agree_with_the_reference() {
-    let (mut tally, mut failures) = (BTreeMap::<_, usize>::new(), 0);
-    for seed in seeds(CASES_PER_SEED) {
-        let (mut dice, mut folder) = (Dice::new(seed), tempfile::tempdir().unwrap());
+fn small_tables() {
+    compare(500, &[1, 40, 64, 200, Options::default().batch_slots], |dice| {
         let records = [dice.pick(&[0, 1, 9, 30, 30, 63, 64, 65, 65, 100, 100, 129, 200, 200, 520]), dice.range(1..=30)];
-        let files = [0, 1].map(|i| write_file(&mut dice, records[i], &folder.path().join(format!("{i}.parquet"))));
+        records.map(|records| dice.table(records))
+    });
+}
+
+/// The paths that only size reaches: full batches, many groups, large dictionaries and lists longer than a batch.
+#[test]
+fn large_tables() {
+    let usual = Options::default().batch_slots;
+    compare(25, &[1000, usual, usual, usual], |dice| {
+        [dice.pick(&[100_000, 200_000, 600_000]), dice.pick(&[1000, 10_000, 100_000])]
+            .map(|size| dice.large_table(size))
+    });
+}
+
+fn compare(cases: u64, batch_sizes: &[usize], tables: impl Fn(&mut Dice) -> [Table; 2]) {
+    let (mut tally, mut failures) = (BTreeMap::<_, usize>::new(), 0);
+    for seed in seeds(cases, CASES_PER_SEED) {
+        let (mut dice, mut folder) = (Dice::new(seed), tempfile::tempdir().unwrap());
+        let [first, second] = tables(&mut dice);
+        let files = [(first, "0.parquet"), (second, "1.parquet")]
+            .map(|(table, name)| write_file(&mut dice, table, &folder.path().join(name)));
         for case in 0..CASES_PER_SEED {
             let (query, expected) = draw(&mut dice, &files);
             *tally.entry(label(&expected)).or_default() += 1;
-            match check(&query.to_string(), &expected, &mut dice) {
-                Ok(()) => {}
-                Err(fault) if fault.contains("is not supported") => *tally.entry("are refused").or_default() += 1,
-                Err(fault) => {
-                    println!("STRIATE_SEED={seed}, case {case}:\n  {query}\n  {fault}");
-                    failures += 1;
-                    // The files stay, so that the query can be run again by hand.
-                    folder.disable_cleanup(true);
-                }
+            // Dice of its own, so that the later queries are the same on any CPU and after any failure.
+            let settings = &mut Dice::new(seed * CASES_PER_SEED + case);
+            let title = format!("STRIATE_SEED={seed}, case {case}:\n  {query}");
+            if let Err(fault) = watched(&title, || check(&query.to_string(), &expected, batch_sizes, settings)) {
+                println!("{title}\n  {fault}");
+                failures += 1;
+                // The files stay, so that the query can be run again by hand.
+                folder.disable_cleanup(true);
             }
         }
     }
@@ -57,8 +75,7 @@ fn random_queries_agree_with_the_reference() {
     assert!(cases < 1000 || tally[RECORDS] > cases / 2, "too few cases give records");
 }
 
-fn write_file(dice: &mut Dice, records: usize, path: &Path) -> Rc<File> {
-    let table = dice.table(records);
+fn write_file(dice: &mut Dice, table: Table, path: &Path) -> Rc<File> {
     parquet::write(path, &table, dice.layout(&table)).expect("a writable folder");
     Rc::new(File { path: path.into(), table })
 }
@@ -85,10 +102,10 @@ fn label(expected: &Expected) -> &'static str {
 }
 
 /// Runs `sql` on each tier, and on one of them again with more threads.
-fn check(sql: &str, expected: &Expected, dice: &mut Dice) -> Result<(), String> {
+fn check(sql: &str, expected: &Expected, batch_sizes: &[usize], dice: &mut Dice) -> Result<(), String> {
     let tiers: Vec<_> = Tier::available().collect();
     let (twice, threads) = (dice.pick(&tiers), dice.range(2..=4));
-    let sizes: Vec<_> = tiers.iter().map(|_| dice.pick(&[1, 40, 64, 200, Options::default().batch_slots])).collect();
+    let sizes: Vec<_> = tiers.iter().map(|_| dice.pick(batch_sizes)).collect();
     for (tier, batch_slots) in tiers.into_iter().zip(sizes) {
         let run = |threads| tier.enter(|| outcome(sql, &Options { threads, batch_slots, ..Options::default() }));
         let context = |fault| format!("on {tier}, with batches of {batch_slots} slots: {fault}");

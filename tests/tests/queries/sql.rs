@@ -76,8 +76,7 @@ fn run(script: &str) {
         for tier in Tier::available() {
             let faults =
                 tier.enter(|| records.iter().filter_map(|record| runner.run(record.clone()).err()).collect::<Vec<_>>());
-            let faults: Vec<_> =
-                faults.iter().map(ToString::to_string).filter(|fault| !fault.contains("is not supported")).collect();
+            let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
             assert!(faults.is_empty(), "on {tier}:\n{}", faults.join("\n"));
         }
     }

@@ -168,8 +168,7 @@ fn alp_gives_back_every_bit() {
         let reach = dice.pick(&[1, 1000, 1 << 45]);
         let odd = [f64::NAN, -0.0, f64::INFINITY, std::f64::consts::PI];
         let values = dice.several(1..=3000, |dice| {
-            let value =
-                if dice.percent(3) { dice.pick(&odd) } else { dice.range(-reach..=reach as i64) as f64 / 100.0 };
+            let value = if dice.percent(3) { dice.pick(&odd) } else { dice.range(-reach..=reach) as f64 / 100.0 };
             dice.percent(90).then_some(value)
         });
         let singles: Float32Array = values.iter().map(|value| value.map(|value| value as f32)).collect();
