@@ -84,7 +84,13 @@ impl Relation {
             Node::Field(leaf) => {
                 Expr::field(table.schema(), self.fields[leaf].origin.ok_or(())?).map(Some).map_err(drop)
             }
-            Node::Literal(_) | Node::Parameter(_) | Node::Call(..) | Node::Logic(..) | Node::Aggregate(_) => Ok(None),
+            Node::Literal(_) | Node::Parameter(_) | Node::Call(..) | Node::Logic(..) => Ok(None),
+            // It names its list by number, which must mean the same list in the files.
+            Node::Aggregate(_)
+                if self.schema().lists(expr.scope).all(|list| self.fields[list].origin == Some(list)) =>
+            {
+                Ok(None)
+            }
             _ => Err(()),
         });
         on_input.ok().filter(|expr| expr.check_scopes(table.schema()).is_ok()).map(simplify)
