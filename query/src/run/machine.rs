@@ -3,11 +3,11 @@
 use std::{ops::Range, sync::Arc, time::Instant};
 
 use bytes::Bytes;
-use striate_kernel::{Error, vectorize};
 
 use super::{
     Driver,
     execute::{CallSite, execute},
+    long_record::{LongRecord, excess},
     pieces::Pieces,
     profile::{Part, PipelineId, Profile},
     program::Program,
@@ -15,12 +15,6 @@ use super::{
     registers::{Datum, Registers},
 };
 use crate::{Result, plan::Step};
-
-/// How many batches' worth of slots CROSS, FLATTEN or a join may make at once, if there are fewer records to try.
-const GROWTH: usize = 8;
-
-/// The most slots that they may make of one record. Each vector of that many takes 256 MB or more.
-const MOST_FROM_ONE_RECORD: usize = 1 << 26;
 
 /// One thread's run of a program over some tablets.
 pub struct Machine {
@@ -32,6 +26,9 @@ pub struct Machine {
     driver: Driver,
     /// The length of a batch that has stopped for bytes, and the instruction to go on from.
     stopped: Option<(usize, usize)>,
+    /// A record whose results are being given a slice at a time.
+    long_record: Option<LongRecord>,
+    takes_repeats: bool,
 }
 
 impl Machine {
@@ -40,18 +37,25 @@ impl Machine {
             program: program.clone(),
             reader: Reader::new(program, tablets, driver),
             pieces: program.multiplies.then(|| Pieces::new(program.schema.clone(), program.request.wants.clone())),
-            registers: Registers(vec![None; program.registers]),
+            registers: Registers::new(program.registers),
             calls: program.instructions.iter().map(|_| CallSite::default()).collect(),
             driver: driver.clone(),
             stopped: None,
+            long_record: None,
+            takes_repeats: false,
         }
+    }
+
+    /// The same, for a caller that heeds [`Registers::repeats`], and so never needs all of a record's pairs at once.
+    pub fn with_repeats(self, takes_repeats: bool) -> Self {
+        Self { takes_repeats, ..self }
     }
 
     /// The results for the next batch that passes the gates.
     pub fn next(&mut self) -> Result<Option<&Registers>> {
         while let Some(has_passed) = self.step()? {
             if has_passed {
-                return Ok(Some(&self.registers));
+                return Ok(Some(self.registers()));
             }
         }
         Ok(None)
@@ -63,8 +67,14 @@ impl Machine {
         if let Some((len, first)) = self.stopped.take() {
             return self.run(len, first).map(Some);
         }
+        if let Some(record) = &mut self.long_record
+            && record.advance()?
+        {
+            return Ok(Some(true));
+        }
+        self.long_record = None;
         for instruction in self.program.instructions.iter().filter(|instruction| !instruction.is_invariant) {
-            self.registers.0[instruction.id.0] = None;
+            self.registers.clear(instruction.id);
         }
         let len = match &mut self.pieces {
             Some(pieces) => pieces.advance(&mut self.reader)?,
@@ -79,7 +89,7 @@ impl Machine {
 
     /// The results for the batch that has just passed.
     pub fn registers(&self) -> &Registers {
-        &self.registers
+        self.long_record.as_ref().map_or(&self.registers, |record| &record.registers)
     }
 
     pub(super) fn profile(&self) -> Option<(&Profile, PipelineId)> {
@@ -91,30 +101,18 @@ impl Machine {
         for (place, (instruction, call)) in
             self.program.instructions.iter().zip(&mut self.calls).enumerate().skip(first)
         {
-            if self.registers.0[instruction.id.0].is_some() {
+            if self.registers.has(instruction.id) {
                 continue;
             }
-            if let (Step::Lists { lengths, .. }, Some(pieces)) = (&instruction.step, &mut self.pieces) {
-                let lengths = &*self.registers.vector(*lengths).to_indices();
-                let slots: u64 = vectorize(
-                    #[inline(always)]
-                    || lengths.iter().map(|&length| u64::from(length)).sum(),
-                );
-                let (slots, most) = (
-                    usize::try_from(slots).unwrap_or(usize::MAX),
-                    self.program.request.batch_slots.saturating_mul(GROWTH),
-                );
-                if len > 1 && slots > most {
-                    pieces.shrink(slots / most);
-                    return Ok(false);
+            if let Some(pieces) = &mut self.pieces
+                && let Some(excess) = excess(&instruction.step, &self.registers, &self.program)
+            {
+                if len > 1 {
+                    pieces.shrink(excess);
+                } else {
+                    self.long_record = Some(LongRecord::new(&self.program, pieces.current().clone(), self.takes_repeats));
                 }
-                if slots > MOST_FROM_ONE_RECORD {
-                    return Err(Error::Value(format!(
-                        "one record would make {slots} pairs in CROSS, FLATTEN or a join, and {MOST_FROM_ONE_RECORD} is the \
-                         most: filter its lists in a subquery first"
-                    ))
-                    .into());
-                }
+                return Ok(false);
             }
             let start = self.driver.profile.as_ref().map(|profile| (profile, Instant::now()));
             let datum = match (&instruction.step, &self.pieces) {
@@ -132,8 +130,8 @@ impl Machine {
             if instruction.is_gate && matches!(datum, Datum::Selection(_, 0)) {
                 return Ok(false);
             }
-            self.registers.0[instruction.id.0] = Some(datum);
-            instruction.frees.iter().for_each(|id| self.registers.0[id.0] = None);
+            self.registers.set(instruction.id, datum);
+            instruction.frees.iter().for_each(|&id| self.registers.clear(id));
         }
         Ok(true)
     }

@@ -8,6 +8,7 @@ mod footer;
 mod function;
 pub mod group;
 mod join;
+mod long_record;
 mod machine;
 mod order;
 mod pieces;

@@ -21,6 +21,8 @@ pub struct Program {
     pub schema: Arc<Schema>,
     pub request: Request,
     pub instructions: Vec<Instruction>,
+    /// The steps that its caller reads.
+    pub results: Vec<StepId>,
     /// One more than the greatest step's id.
     pub registers: usize,
     /// Whether some step can make far more slots than it is given.
@@ -72,6 +74,7 @@ impl Program {
             schema,
             request,
             instructions,
+            results: results.to_vec(),
             registers,
             multiplies,
             tables: BTreeMap::new(),

@@ -64,11 +64,31 @@ impl From<Nesting> for Datum {
 }
 
 /// A place for each step's [`Datum`].
-pub struct Registers(pub Vec<Option<Datum>>);
+pub struct Registers {
+    data: Vec<Option<Datum>>,
+    /// The results that were given with an earlier slice of the same record, and must not be counted again.
+    pub repeats: Vec<StepId>,
+}
 
 impl Registers {
+    pub fn new(len: usize) -> Self {
+        Self { data: vec![None; len], repeats: Vec::new() }
+    }
+
+    pub fn has(&self, id: StepId) -> bool {
+        self.data[id.0].is_some()
+    }
+
+    pub fn set(&mut self, id: StepId, datum: Datum) {
+        self.data[id.0] = Some(datum);
+    }
+
+    pub fn clear(&mut self, id: StepId) {
+        self.data[id.0] = None;
+    }
+
     pub fn get(&self, id: StepId) -> &Datum {
-        self.0[id.0].as_ref().expect("a step runs after its inputs")
+        self.data[id.0].as_ref().expect("a step runs after its inputs")
     }
 
     pub fn slots(&self, id: StepId) -> usize {

@@ -147,7 +147,8 @@ impl Pipeline {
 
     fn start(&mut self, tablet: usize) {
         let spread = self.spread.clone();
-        self.machine = Some(Machine::new(&self.program, tablet..tablet + 1, &spread.0.driver));
+        let machine = Machine::new(&self.program, tablet..tablet + 1, &spread.0.driver);
+        self.machine = Some(machine.with_repeats(matches!(spread.0.work, Work::Groups { .. })));
         let Work::Groups { grouping, .. } = &spread.0.work else { return };
         let follows = |(tablets, _): &(Tablets, _)| tablets.last().map(|last| last + 1) == Some(tablet);
         if grouping.shape.is_ordered() && !self.groups.as_ref().is_some_and(follows) {

@@ -49,7 +49,7 @@ pub fn run(
     let (inner, is_parallel) = (driver.clone(), driver.threads() > 1 && runs.len() > 1);
     let mut partials = driver.in_order(runs, move |run| {
         let accumulate = || {
-            let mut machine = Machine::new(&program, run, &inner);
+            let mut machine = Machine::new(&program, run, &inner).with_repeats(true);
             let mut partial = Aggregation::new(&grouping.shape, &inner);
             while machine.next()?.is_some() {
                 grouping.update(&mut partial, &machine)?;
