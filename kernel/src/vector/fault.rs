@@ -2,9 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
-use striate_expr::Value;
+use striate_expr::{Lane, Value};
 
-use crate::{Bitmap, Error, Result, Vector};
+use crate::{Aggregator, Bitmap, Error, Result, Vector};
 
 /// The slots that failed in one call of one function.
 #[derive(Clone)]
@@ -28,7 +28,26 @@ impl fmt::Debug for Fault {
     }
 }
 
+impl Aggregator {
+    /// For each slot of `args` on which an accumulator would fail, the message. See [`Vector::spared`].
+    pub fn causes(args: &[Vector]) -> Vector {
+        let add = |all: Vector, arg| all.with_moved_faults(arg, |origins| origins.masked(&args[0].non_null()));
+        let all = args[1..].iter().fold(args[0].clone(), add);
+        let Some(faulty) = all.faulty() else { return Vector::nulls(Lane::Text, all.len()) };
+        let causes: Vec<_> = faulty.indices().iter().map(|&slot| all.cause(slot as usize)).collect();
+        Vector::from_iter(causes.iter().map(String::as_str)).expand(&faulty)
+    }
+}
+
 impl Vector {
+    fn cause(&self, failed: usize) -> String {
+        let described = |fault: &Fault| match fault.origins.value(failed) {
+            Value::Exact(origin) => Some((fault.describe)(origin as u32 as usize)),
+            _ => None,
+        };
+        self.faults.iter().find_map(described).expect("the slot failed")
+    }
+
     /// Marks the slots in `failed`. `describe` gives the message for one of them, by its place here and now.
     ///
     /// ```
@@ -62,6 +81,29 @@ impl Vector {
     pub fn without_faults(mut self) -> Self {
         self.faults.clear();
         self
+    }
+
+    /// The same values, with NULL in each slot that failed.
+    ///
+    /// ```
+    /// use striate_kernel::{Aggregator, Bitmap, Vector};
+    ///
+    /// let vector = Vector::new(vec![5, 0]).with_fault(&Bitmap::from([0, 1]), |_| "too small".into());
+    /// let (spared, causes) = (vector.spared(), Aggregator::causes(&[vector]));
+    /// assert_eq!(spared, Vector::from_iter([Some(5), None]));
+    /// assert_eq!(spared.with_causes(&causes).check().unwrap_err().to_string(), "too small");
+    /// ```
+    pub fn spared(&self) -> Self {
+        self.faulty().map_or_else(|| self.clone(), |faulty| self.clone().without_faults().masked(&!&faulty))
+    }
+
+    /// Marks each slot that has a text in `causes`, which is then its message.
+    pub fn with_causes(self, causes: &Self) -> Self {
+        let (failed, causes) = (causes.non_null(), causes.clone());
+        self.with_fault(&failed, move |slot| match causes.value(slot) {
+            Value::Bytes(cause) => String::from_utf8_lossy(&cause).into(),
+            other => format!("{other:?}"),
+        })
     }
 
     /// Which slots failed, if any did. Their values and validity mean nothing.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use striate_expr::{Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Node, Result, Schema, Scope};
+use striate_expr::{Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Node, Result, Schema, Scope, Type};
 
-use super::{Measure, Relation, Stage, StepId};
+use super::{Measure, Relation, Stage, StepId, shield::always_reads};
 
 impl Relation {
     /// A record for each group of `keys`, or one record if there are none.
@@ -20,16 +20,29 @@ impl Relation {
             return Err(Error::new(format!("GROUP BY cannot use the aggregate {}", aggregate.display(&input))));
         }
         let mut columns = keys.to_vec();
+        let written: Vec<_> = results.iter().map(|result| (**result).clone()).collect();
         for result in results {
             **result = result.clone().rewrite(&mut |expr| as_column(expr, &mut columns, &input))?;
         }
         let key_steps = self.lower_all(keys, scope)?;
         let measure = |expr| self.measure(expr, scope, key_steps.first().copied());
-        let measures = columns[keys.len()..].iter().map(measure).collect::<Result<_>>()?;
+        let mut measures = columns[keys.len()..].iter().map(measure).collect::<Result<Vec<_>>>()?;
         let field = |column: &Expr| FieldTree::leaf(column.display(&input).to_string(), column.ty);
-        let schema = Arc::new(Schema::new(columns.iter().map(field).collect()));
+        let (mut fields, mut shielded) = (columns.iter().map(field).collect::<Vec<_>>(), Vec::new());
+        for (place, column) in columns.iter().enumerate().skip(keys.len()) {
+            if self.can_fail(column) && !written.iter().any(|result| always_reads(result, column)) {
+                let causes = self.shield(&mut measures[place - keys.len()]);
+                measures.push(causes);
+                shielded.push((place, fields.len()));
+                fields.push(FieldTree::leaf(format!("the bad value in {}", column.display(&input)), Type::Text));
+            }
+        }
+        let schema = Arc::new(Schema::new(fields));
         let keys = key_steps.into_iter().zip(keys.iter().map(|key| key.ty)).collect();
-        Ok(self.through(schema.clone(), |grouped| Stage::Group { pipeline: grouped.pipeline, keys, measures, schema }))
+        let mut grouped =
+            self.through(schema.clone(), |grouped| Stage::Group { pipeline: grouped.pipeline, keys, measures, schema });
+        shielded.into_iter().for_each(|(place, causes)| grouped.unshield(place, causes));
+        Ok(grouped)
     }
 
     /// `groups` is the scope of the deepest key, and `key` the step of some key.

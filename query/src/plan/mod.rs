@@ -14,6 +14,7 @@ mod parallel;
 mod project;
 mod prune;
 mod reshape;
+mod shield;
 mod side;
 mod simplify;
 mod stage;

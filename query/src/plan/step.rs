@@ -49,6 +49,15 @@ pub enum Step {
         lists: StepId,
         value: StepId,
     },
+    /// A vector with NULL in place of its faults.
+    Spared(StepId),
+    /// For each slot where an aggregate of these arguments would fail, the cause, as text.
+    Causes(Vec<StepId>),
+    /// A vector with a fault wherever there is a cause.
+    Failed {
+        value: StepId,
+        causes: StepId,
+    },
     /// An aggregate of each list.
     Within {
         aggregator: Aggregator,
@@ -164,6 +173,7 @@ impl Step {
             Self::Constant { like: input, .. }
             | Self::Parameter { like: input, .. }
             | Self::Singletons(input)
+            | Self::Spared(input)
             | Self::Parents(input)
             | Self::Begins(input)
             | Self::Padded(input)
@@ -183,6 +193,8 @@ impl Step {
             Self::Then { outer, inner } => vec![inner, outer],
             Self::Filter { value, kept } => vec![kept, value],
             Self::FilterLists { lists, elements, parents } => parents.into_iter().chain([elements, lists]).collect(),
+            Self::Causes(ref args) => args.clone(),
+            Self::Failed { value, causes } => vec![value, causes],
             Self::Take { value, indices } => vec![value, indices],
             Self::Expand { value, real } => vec![value, real],
             Self::Lists { lengths, like } => vec![lengths, like],

@@ -1,6 +1,6 @@
 //! What each step asks of the kernel.
 
-use striate_kernel::{Bitmap, Call, Error, Fused, Nesting, Selection, Vector, locate, logic};
+use striate_kernel::{Aggregator, Bitmap, Call, Error, Fused, Nesting, Selection, Vector, locate, logic};
 
 use super::{
     join,
@@ -37,6 +37,10 @@ pub fn execute(step: &Step, from: &Registers, kept: &mut CallSite) -> Result<Dat
         Step::Logic(logic, ref args) => {
             logic::apply(logic, &args.iter().map(|&arg| from.vector(arg)).collect::<Vec<_>>()).into()
         }
+
+        Step::Spared(value) => from.vector(value).spared().into(),
+        Step::Causes(ref args) => Aggregator::causes(&from.vectors(args)).into(),
+        Step::Failed { value, causes } => from.vector(value).clone().with_causes(from.vector(causes)).into(),
 
         Step::Repeat { lists, value } => from.lists(lists).repeat(from.vector(value)).into(),
         Step::Within { ref aggregator, lists, ref args } => {

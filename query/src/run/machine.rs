@@ -110,7 +110,8 @@ impl Machine {
                 if len > 1 {
                     pieces.shrink(excess);
                 } else {
-                    self.long_record = Some(LongRecord::new(&self.program, pieces.current().clone(), self.takes_repeats));
+                    self.long_record =
+                        Some(LongRecord::new(&self.program, pieces.current().clone(), self.takes_repeats));
                 }
                 return Ok(false);
             }

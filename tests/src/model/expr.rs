@@ -177,6 +177,21 @@ impl Expr {
         }
     }
 
+    /// It, and all that it is computed from.
+    pub fn descendants(&self) -> Vec<&Self> {
+        let children: Vec<&Self> = match &self.kind {
+            Kind::Literal(_) | Kind::Path(_) | Kind::Position | Kind::Candidate(_) => Vec::new(),
+            Kind::Call(_, args) => args.iter().collect(),
+            Kind::Aggregate(call) => call.args.iter().chain(&call.filter).collect(),
+            Kind::Lookup(list, by, _) => {
+                let (Lookup::Index(by) | Lookup::Key(by) | Lookup::Condition(by)) = &**by;
+                vec![list, by]
+            }
+            Kind::InQuery(inner, _) | Kind::Spelt(_, inner) => vec![inner],
+        };
+        [self].into_iter().chain(children.into_iter().flat_map(Self::descendants)).collect()
+    }
+
     /// The condition, split at its top-level ANDs.
     pub fn parts(&self) -> Vec<Self> {
         match &self.kind {

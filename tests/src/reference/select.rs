@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use super::{evaluate::View, nested::Template, place::Place, run::Run};
-use crate::model::{Expr, Function, Query, Select, SortKey, Table, Value};
+use crate::model::{Expr, Function, Kind, Output, Query, Select, SortKey, Table, Value};
 
 impl Run {
     pub fn query(&self, query: &Query) -> Table {
@@ -34,7 +34,24 @@ impl Run {
             Some(keys) => (groups(&view, keys), Template::flat(&input.ty, &select.outputs)),
             None => (view.records(), Template::nested(&input.ty, &select.outputs)),
         };
-        places.retain(|group| select.having.iter().all(|having| view.value(having, group).is_true()));
+        let outputs = select.outputs.iter().filter_map(|output| match output {
+            Output::Aliased(expr, _) => Some(expr),
+            Output::Bare(_) => None,
+        });
+        let results: Vec<_> = outputs.chain(select.order_by.iter().map(|key| &key.expr)).collect();
+        // A subquery is a query of its own, whose bad values nothing around it hides.
+        for expr in parts.iter().chain(results.iter().copied()).flat_map(Expr::descendants) {
+            if let Kind::InQuery(_, query) = &expr.kind {
+                self.query(query);
+            }
+        }
+        let dropped =
+            places.extract_if(.., |group| select.having.iter().any(|having| !view.value(having, group).is_true()));
+        for group in dropped {
+            // Its aggregates may have been worked out all the same.
+            let aggregates = results.iter().flat_map(|result| result.descendants());
+            aggregates.filter(|expr| is_of_group(expr)).for_each(|aggregate| drop(view.output(aggregate, &group)));
+        }
 
         let sort_keys = |place| select.order_by.iter().map(|key| view.value(&key.expr, place)).collect::<Vec<_>>();
         let mut rows: Vec<_> = places.iter().map(|place| (sort_keys(place), template.fill(&view, place))).collect();
@@ -49,6 +66,10 @@ impl Run {
         let records = rows.into_iter().skip(select.offset).take(limit).map(|row| row.1).collect();
         Table { ty: template.ty(&input.ty), records, ordered }
     }
+}
+
+fn is_of_group(expr: &Expr) -> bool {
+    matches!(&expr.kind, Kind::Aggregate(call) if call.within.is_none())
 }
 
 /// One place for each group. With no keys there is one group, even of no records.

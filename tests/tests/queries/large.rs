@@ -1,7 +1,12 @@
 //! Tables with a shape that is too large to write out in a script.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
-use striate::Options;
+use striate::{MemoryPool, Options};
 use striate_kernel::Tier;
 use striate_tests::{
     model::{Field, Table, Type, Value},
@@ -45,6 +50,51 @@ fn a_record_may_be_longer_than_any_batch_or_page() {
             ask(&table, Layout { page_slots, ..Layout::default() }, "SELECT SUM(x) WITHIN RECORD AS s FROM $table");
         assert_eq!(format!("{sums:?}"), "[{s: 4}, {s: 5000050000}, {s: NULL}, {s: 6}]");
     }
+}
+
+/// A pool that refuses nothing, and notes the most that it has granted.
+#[derive(Debug, Default)]
+struct Peak {
+    now: AtomicUsize,
+    most: AtomicUsize,
+}
+
+impl MemoryPool for Peak {
+    fn try_grow(&self, bytes: usize) -> bool {
+        self.most.fetch_max(self.now.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        true
+    }
+
+    fn shrink(&self, bytes: usize) {
+        self.now.fetch_sub(bytes, Relaxed);
+    }
+}
+
+#[test]
+fn the_pairs_of_one_long_list_are_never_all_held() {
+    let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    write(file.path(), &lists([vec![2, 1], (1..=1500).collect(), vec![7]]), Layout::default()).unwrap();
+    let pairs = format!("CROSS(ZIP('{}', x AS a), a, a AS b) WHERE a.x < a.b.x", file.path().display());
+    let peak = Arc::new(Peak::default());
+    let options = Options { memory: peak.clone(), batch_slots: 8192, ..Options::default() };
+    // There are 1500 choose 2 pairs, and their differences add up to 1501 choose 3.
+    for (sql, expected) in [
+        (
+            format!(
+                "SELECT id, COUNT(*) AS n, COUNT(a.b.x) AS pairs, SUM(a.b.x - a.x) AS gaps FROM {pairs} GROUP BY 1 ORDER BY 1"
+            ),
+            "[{id: 0, n: 1, pairs: 1, gaps: 1}, {id: 1, n: 1, pairs: 1124250, gaps: 562499750}]",
+        ),
+        (format!("SELECT MAX(a.b.x - a.x) WITHIN RECORD AS gap FROM {pairs}"), "[{gap: 1}, {gap: 1499}]"),
+        (
+            format!("SELECT a.b.x FROM {pairs} AND a.b.x - a.x > 1497"),
+            "[{a: [{b: [{x: 1499}, {x: 1500}]}, {b: [{x: 1500}]}]}]",
+        ),
+    ] {
+        assert_eq!(format!("{:?}", answer(&sql, &options).unwrap()), expected);
+    }
+    // One vector of all the pairs would take 9 MB.
+    assert!((1..8 << 20).contains(&peak.most.load(Relaxed)), "{peak:?}");
 }
 
 #[test]

@@ -63,7 +63,9 @@ impl GroupTable {
         keys.iter().try_for_each(Vector::check)?;
         let groups = self.grouper.as_mut().map(|grouper| Groups::new(grouper.group(&keys), grouper.groups().end));
         let mut slots = keys.first().map_or(0, Vector::len);
-        for (place, measure) in measures.iter().enumerate().filter(|(_, measure)| !from.repeats.contains(&measure.args[0])) {
+        for (place, measure) in
+            measures.iter().enumerate().filter(|(_, measure)| !from.repeats.contains(&measure.args[0]))
+        {
             let (args, accumulator) = (from.vectors(&measure.args), &mut self.accumulators[place]);
             match (&groups, measure.lists) {
                 (None, _) => accumulator.update(&Groups::One(args[0].len()), &args),

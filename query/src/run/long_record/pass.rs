@@ -81,7 +81,9 @@ impl Pass {
     /// Lists that have these lengths for as many parents from `next` on as there is room for, and are empty elsewhere.
     fn slice(&self, lengths: &[u32], next: &mut usize) -> Nesting {
         let (mut sliced, mut taken) = (vec![0; lengths.len()], 0);
-        while let Some(&length) = lengths.get(*next).filter(|&&length| taken == 0 || taken + length as usize <= self.room) {
+        while let Some(&length) =
+            lengths.get(*next).filter(|&&length| taken == 0 || taken + length as usize <= self.room)
+        {
             (sliced[*next], taken) = (length, taken + length as usize);
             *next += 1;
         }

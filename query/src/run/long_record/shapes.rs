@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::{plan::{Step, StepId}, run::program::{Instruction, Program}};
+use crate::{
+    plan::{Step, StepId},
+    run::program::{Instruction, Program},
+};
 
 /// What a step has for each slice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +62,9 @@ fn shape(step: &Step, of: impl Fn(StepId) -> Shape) -> Option<Shape> {
         | Step::Call { .. }
         | Step::Logic(..)
         | Step::Fused { .. }
+        | Step::Spared(_)
+        | Step::Causes(_)
+        | Step::Failed { .. }
         | Step::Repeat { .. }
         | Step::Within { .. }
         | Step::Singletons(_)

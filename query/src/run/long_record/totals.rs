@@ -107,6 +107,10 @@ impl Whole {
     }
 
     fn finish(self) -> Datum {
-        if self.vectors.is_empty() { Nesting::from_counts(&self.lengths).into() } else { Vector::concat(&self.vectors).into() }
+        if self.vectors.is_empty() {
+            Nesting::from_counts(&self.lengths).into()
+        } else {
+            Vector::concat(&self.vectors).into()
+        }
     }
 }
