@@ -24,7 +24,7 @@ pub use file::ParquetFile;
 pub use projection::Projection;
 pub use reader::{Reader, ReaderBuilder};
 pub use row_group::RowGroup;
-pub use skip::{Skipping, Summary};
+pub use skip::{Sieve, Skipping, Summary};
 pub use source::Source;
 pub use stripe::Stripe;
 pub use tablet::{BATCH_SLOTS, MaxLevels, Request, Stop, Tablet, Tally, Want};

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use striate_expr::{Expr, FieldId, Schema, Scope};
 use striate_kernel::{Bitmap, Nesting, Vector};
 
-use crate::{Error, Skipping};
+use crate::{Error, Sieve, Skipping};
 
 /// The default for [`Request::batch_slots`]: a batch's vectors then stay in the second-level cache.
 pub const BATCH_SLOTS: usize = 8192;
@@ -56,6 +56,8 @@ pub struct Request {
     /// Conditions, each of which is true at some occurrence in every record that matters. An empty list counts as one
     /// occurrence in which everything is NULL. A tablet may leave other records out, but need not.
     pub filter: Vec<Expr>,
+    /// More tests that every record that matters passes.
+    pub sieves: Vec<Sieve>,
     /// How it may find such records.
     pub skipping: Skipping,
     /// The most slots that a leaf should have in a batch, unless one record alone has more.
@@ -67,7 +69,15 @@ pub struct Request {
 impl Request {
     /// A request for every record.
     pub fn new(base: Scope, wants: Vec<Want>) -> Self {
-        Self { base, wants, filter: Vec::new(), skipping: Skipping::ALL, batch_slots: BATCH_SLOTS, rows: None }
+        Self {
+            base,
+            wants,
+            filter: Vec::new(),
+            sieves: Vec::new(),
+            skipping: Skipping::ALL,
+            batch_slots: BATCH_SLOTS,
+            rows: None,
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use striate_expr::{Error, Expr, Function, JoinKind, Node, Result, Schema, Scope};
 
-use super::{BuildSide, Fields, Relation, Shared, Step, StepId, take::Indices};
+use super::{Bounded, BuildSide, Fields, Relation, Shared, Step, StepId, take::Indices};
 
 /// A table, or a join of two that waits for WHERE, so that its parts can run before the join does.
 #[derive(Clone)]
@@ -128,8 +128,7 @@ fn join(
     let (probe_keys, build_keys): (Vec<_>, Vec<_>) = keys.into_iter().map(<(Expr, Expr)>::from).unzip();
 
     let must_match = matches!(kind, JoinKind::Inner | JoinKind::Semi);
-    let bounded = probe_keys.iter().map(|key| probe.on_input(key).filter(|_| must_match)).collect();
-    let side = BuildSide::new(build, &build_keys, types, bounded)?;
+    let side = BuildSide::new(build, &build_keys, types)?;
     let (built, keys) = (side.relation.fields.clone(), probe.lower_all(&probe_keys, Scope::Record)?);
     let table = probe.add(match side.relation.key_value_source() {
         Some(source) => Step::Fetch { side: Shared::new(side.fetched_from(source, &build_keys)?), keys: keys.clone() },
@@ -143,6 +142,7 @@ fn join(
     if must_match {
         let is_found = steps.is_not_null(found);
         probe.gate(is_found);
+        probe.bound(&probe_keys, table);
     }
 
     let paired = |probe: Relation, lists, records| probe.paired(lists, &theirs, records, is_swapped);
@@ -167,6 +167,13 @@ fn join(
 }
 
 impl Relation {
+    /// Notes that a record matters only if its `keys` are in `table`.
+    pub(super) fn bound(&mut self, keys: &[Expr], table: StepId) {
+        for (place, key) in keys.iter().enumerate() {
+            self.pipeline.bounded.extend(self.on_input(key).map(|key| Bounded { key, table, place }));
+        }
+    }
+
     /// A record for each element of `lists`: its parent beside the one of `theirs` at `records`.
     fn paired(mut self, lists: StepId, theirs: &Fields, records: Indices, theirs_first: bool) -> Self {
         let (steps, mut sides) = (&mut self.pipeline.steps, [self.fields.roots(), theirs.roots()]);

@@ -34,7 +34,7 @@ pub use order::Window;
 pub use project::Output;
 pub use side::{BuildSide, Shared};
 pub use simplify::simplify;
-pub use stage::{Input, Measure, Pipeline, Stage};
+pub use stage::{Bounded, Input, Measure, Pipeline, Stage};
 pub use step::{Step, StepId, Steps};
 
 /// A table that is being planned: a pipeline, and the steps that give its fields.

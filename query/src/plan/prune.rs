@@ -48,6 +48,10 @@ impl Relation {
             if schema.lists(part.scope).all(|list| stand_ins[&list].is_none()) {
                 self.gate(all);
                 self.pipeline.conditions.extend(self.on_input(part));
+                if let Node::In(subquery, value) = &part.node {
+                    let table = self.add(Step::Build(self.subqueries[*subquery].clone()));
+                    self.bound(value, table);
+                }
             }
         }
         for (&list, stand_in) in stand_ins.iter().rev() {

@@ -18,21 +18,19 @@ pub struct BuildSide {
     pub keys: Vec<StepId>,
     /// For each key, a type that holds the values of both sides.
     pub types: Vec<Type>,
-    /// For each key, the other side's as its scan sees it, if that scan can skip what lies outside this side's values.
-    pub bounded: Vec<Option<Expr>>,
     /// For a lookup join, who has the records, and the names of its key fields.
     pub source: Option<(Arc<dyn KeyValueSource>, Vec<String>)>,
 }
 
 impl BuildSide {
-    pub fn new(mut relation: Relation, keys: &[Expr], types: Vec<Type>, bounded: Vec<Option<Expr>>) -> Result<Self> {
-        Ok(Self { keys: relation.lower_all(keys, Scope::Record)?, relation, types, bounded, source: None })
+    pub fn new(mut relation: Relation, keys: &[Expr], types: Vec<Type>) -> Result<Self> {
+        Ok(Self { keys: relation.lower_all(keys, Scope::Record)?, relation, types, source: None })
     }
 
     /// The values of a subquery with one column, as the type `ty`.
     pub fn of_values(relation: Relation, ty: Type) -> Result<Self> {
         let value = relation.only_value()?.coerce(ty)?;
-        Self::new(relation, &[value], vec![ty], vec![None])
+        Self::new(relation, &[value], vec![ty])
     }
 
     /// Makes it the side of a lookup join, whose `keys` must be fields of `source`.

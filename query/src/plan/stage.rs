@@ -19,6 +19,8 @@ pub struct Pipeline {
     pub gates: Vec<StepId>,
     /// Conditions on the input's fields that some occurrence in a record must meet for the record to matter.
     pub conditions: Vec<Expr>,
+    /// Keys, on the input's fields, that must be in a join's table for a record to matter.
+    pub bounded: Vec<Bounded>,
     /// Selections that keep every slot of another step, in a tablet where all the conditions hold throughout.
     pub implied: HashMap<StepId, StepId>,
     /// The fused kernels that its steps may use.
@@ -33,10 +35,21 @@ impl Pipeline {
             steps: Steps::default(),
             gates: Vec::new(),
             conditions: Vec::new(),
+            bounded: Vec::new(),
             implied: HashMap::new(),
             kernels: Vec::new(),
         }
     }
+}
+
+/// A key whose scan can skip what lies outside the other side's values.
+#[derive(Clone)]
+pub struct Bounded {
+    pub key: Expr,
+    /// A [`Step::Build`](super::Step::Build).
+    pub table: StepId,
+    /// Its place among that table's keys.
+    pub place: usize,
 }
 
 /// Where a pipeline's batches come from.

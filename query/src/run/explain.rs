@@ -107,10 +107,9 @@ impl Explainer<'_> {
                 let purpose = |names: &Names| format!("hold in a table by {}", names.list(side.keys.iter().copied()));
                 let source = self.records(&side.relation, &program.wants_of_side(instruction.id), &side.keys, purpose);
                 notes.extend(
-                    side.bounded
-                        .iter()
-                        .flatten()
-                        .map(|key| format!("may skip {} outside the keys of {source}", key.display(schema))),
+                    pipeline.bounded.iter().filter(|bounded| bounded.table == instruction.id).map(|bounded| {
+                        format!("may skip {} outside the keys of {source}", bounded.key.display(schema))
+                    }),
                 );
                 names.sources.insert(instruction.id, source);
             }

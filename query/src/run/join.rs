@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use striate_expr::{Expr, FieldTree, Kind, Lane, Schema, Type};
+use striate_expr::{Expr, FieldTree, Kind, Lane, Node, Schema, Type};
 use striate_kernel::{
-    Aggregator, Batch, Bitmap, Column, Grouper, Groups, JoinTable, Nesting, Reduction, Selection, Vector,
+    Aggregator, Batch, Bitmap, Column, Flat, Grouper, Groups, JoinTable, Nesting, Reduction, Selection, Vector,
 };
-use striate_scan::{Want, assemble, import};
+use striate_scan::{Sieve, Want, assemble, import};
 
 use super::{
     Driver,
@@ -20,8 +20,8 @@ const FEW_KEYS: usize = 256;
 /// What the hash table takes for each key, besides the key.
 const BUCKET_BYTES: usize = 16;
 
-/// Runs the build side. Also gives conditions on the probe side's input that a record must meet to have a match.
-pub fn build(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(JoinTable, Vec<Expr>)> {
+/// Runs the build side, and gives its table and its keys.
+pub fn build(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(JoinTable, Vec<Vector>)> {
     let (mut parts, mut bytes) = (Vec::new(), 0);
     for part in keyed_records(&side.relation, wants, &side.keys, driver) {
         let part = parts.push_mut(part?);
@@ -34,9 +34,7 @@ pub fn build(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(JoinT
         concat(parts)
     };
     keys.iter().try_for_each(Vector::check)?;
-    let bounded = side.bounded.iter().zip(keys.iter().zip(&side.types));
-    let conditions = bounded.filter_map(|(probe, (keys, &ty))| among(probe.clone()?, keys, ty)).collect();
-    Ok((JoinTable::new(&records, &keys, &side.types), conditions))
+    Ok((JoinTable::new(&records, &keys, &side.types), keys))
 }
 
 fn no_records(schema: &Arc<Schema>) -> Batch {
@@ -48,7 +46,7 @@ fn no_records(schema: &Arc<Schema>) -> Batch {
 }
 
 /// A condition that holds where `probe` is one of `keys`.
-fn among(probe: Expr, keys: &Vector, ty: Type) -> Option<Expr> {
+pub fn among(probe: Expr, keys: &Vector, ty: Type) -> Option<Expr> {
     let literal = |value| Expr::literal(value, ty);
     if (1..=FEW_KEYS).contains(&keys.packed_len()) {
         return probe.is_in(Vector::new(keys.packed()).to_values().into_iter().map(literal).collect()).ok();
@@ -59,6 +57,15 @@ fn among(probe: Expr, keys: &Vector, ty: Type) -> Option<Expr> {
         Some(literal(extreme.finish(1).value(0)))
     };
     probe.between(extreme(Reduction::Min)?, extreme(Reduction::Max)?).ok()
+}
+
+/// For keys too many to list, a test of the other side's dictionaries. The table itself serves as the bloom filter: it is
+/// there already, and is never wrong.
+pub fn sieve(probe: &Expr, keys: &[Vector], table: &JoinTable) -> Option<Sieve> {
+    let (&Node::Field(leaf), [keys]) = (&probe.node, keys) else { return None };
+    let table = table.clone();
+    let passes_any = move |values: &Flat| table.clone().probe(&[Vector::new(values.clone())]).non_null().any();
+    (keys.packed_len() > FEW_KEYS).then(|| Sieve { leaf, passes_any: Arc::new(passes_any) })
 }
 
 /// Asks the side's source for the records of one batch's `keys`.

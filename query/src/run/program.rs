@@ -12,7 +12,7 @@ use striate_scan::{Request, Want};
 use super::{Bindings, Driver, join, profile::PipelineId};
 use crate::{
     Options, Result,
-    plan::{Input, Pipeline, Step, StepId},
+    plan::{Bounded, Input, Pipeline, Step, StepId},
 };
 
 pub struct Program {
@@ -29,6 +29,7 @@ pub struct Program {
     pub multiplies: bool,
     /// The table of each [`Step::Build`].
     pub tables: BTreeMap<StepId, JoinTable>,
+    bounded: Vec<Bounded>,
 }
 
 pub struct Instruction {
@@ -78,6 +79,7 @@ impl Program {
             registers,
             multiplies,
             tables: BTreeMap::new(),
+            bounded: pipeline.bounded.clone(),
         }
     }
 
@@ -101,9 +103,12 @@ impl Program {
         }
         for Instruction { id, step, .. } in &self.instructions {
             if let Step::Build(side) = step {
-                let (table, conditions) = join::build(side, &self.wants_of_side(*id), driver)?;
+                let (table, keys) = join::build(side, &self.wants_of_side(*id), driver)?;
+                for Bounded { key, place, .. } in self.bounded.iter().filter(|bounded| bounded.table == *id) {
+                    self.request.filter.extend(join::among(key.clone(), &keys[*place], side.types[*place]));
+                    self.request.sieves.extend(join::sieve(key, &keys, &table));
+                }
                 self.tables.insert(*id, table);
-                self.request.filter.extend(conditions);
             }
         }
         Ok(Arc::new(self))

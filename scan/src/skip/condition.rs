@@ -3,7 +3,7 @@
 use striate_expr::{AggregateFunction, Expr, FieldId, Function, Logic, Node, Type, Value};
 
 use super::{
-    Rows,
+    Rows, Sieve,
     set::{Key, Set},
 };
 use crate::ParquetFile;
@@ -27,6 +27,8 @@ pub(super) struct Atom {
     pub leaf: FieldId,
     pub values: Set,
     pub or_null: bool,
+    /// A further test that the value passes.
+    pub sieve: Option<Sieve>,
     /// The records that may pass, as far as is known.
     pub rows: Rows,
 }
@@ -49,6 +51,14 @@ impl Test {
         let mut test = Self { formula: Formula::All(Vec::new()), atoms: Vec::new(), records };
         test.formula = Formula::All(test.formulas(conditions, outcome));
         test
+    }
+
+    /// Adds that some value must pass `sieve`.
+    pub fn require(&mut self, sieve: &Sieve) {
+        let Formula::All(parts) = &mut self.formula else { unreachable!("a test starts as a conjunction") };
+        parts.push(Formula::Atom(self.atoms.len()));
+        let (leaf, values, rows) = (sieve.leaf, Set::EMPTY.complement(), Rows::first(self.records));
+        self.atoms.push(Atom { leaf, values, or_null: false, sieve: Some(sieve.clone()), rows });
     }
 
     /// What cannot be tested, every record passes.
@@ -89,7 +99,7 @@ impl Test {
     fn member(&mut self, operand: &Expr, values: Set, or_null: bool) -> Option<Formula> {
         match &operand.node {
             &Node::Field(leaf) => {
-                self.atoms.push(Atom { leaf, values, or_null, rows: Rows::first(self.records) });
+                self.atoms.push(Atom { leaf, values, or_null, sieve: None, rows: Rows::first(self.records) });
                 Some(Formula::Atom(self.atoms.len() - 1))
             }
             Node::Literal(value) => {

@@ -67,7 +67,8 @@ impl Evidence {
         }
         let most = (chunk.num_values().max(0) as usize / SLOTS_PER_ENTRY).max(SHORT_DICTIONARY);
         let entries = pages.short_dictionary(most, supplied).map_err(|stop| self.file.blame(atom.leaf, stop))?;
-        Ok(entries.is_some_and(|entries| !atom.values.contains_any(&entries)))
+        let is_sieved = |entries| atom.sieve.as_ref().is_some_and(|sieve| !(sieve.passes_any)(entries));
+        Ok(entries.as_ref().is_some_and(|entries| !atom.values.contains_any(entries) || is_sieved(entries)))
     }
 
     /// The records of the pages that may pass, if the leaf has a column index.

@@ -7,6 +7,7 @@ mod condition;
 mod evidence;
 mod rows;
 mod set;
+mod sieve;
 mod summary;
 mod zone;
 
@@ -15,11 +16,11 @@ use std::ops::Range;
 use striate_expr::FieldId;
 
 pub(crate) use self::rows::Rows;
-pub use self::summary::Summary;
 use self::{
     condition::{Outcome, Test},
     evidence::Evidence,
 };
+pub use self::{sieve::Sieve, summary::Summary};
 use crate::{
     ParquetFile, Request, Stop,
     page::{Pages, Window},
@@ -67,6 +68,7 @@ impl Skipper {
     pub fn new(file: &ParquetFile, index: usize, request: &Request) -> Self {
         let (skipping, among) = (request.skipping, request.rows.clone().unwrap_or(0..u64::MAX));
         let mut test = Test::all(&request.filter, Outcome::TRUE, file.records(index));
+        request.sieves.iter().for_each(|sieve| test.require(sieve));
         if skipping.statistics {
             test.apply_statistics(file, index);
         }

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use striate_expr::{Expr, FieldId, Kind, Node, Schema, Scope, Type, Value};
 use striate_kernel::{Bitmap, Call, Nesting, Selection, Vector};
 
-use crate::{Request, Result, Stop, Tablet, Tally, Want};
+use crate::{Request, Result, Sieve, Stop, Tablet, Tally, Want};
 
 /// How the fields of a file stand to those of a table whose schema [holds it](crate::merge_schemas).
 ///
@@ -71,7 +71,9 @@ impl Adapter {
             });
         }
         let filter = self.filter(&request.filter)?;
-        adapted.inner = Some(open(&Request { base, wants, filter, rows: request.rows.clone(), ..*request })?);
+        let sieve = |sieve: &Sieve| Some(Sieve { leaf: self.unchanged(sieve.leaf)?, ..sieve.clone() });
+        let sieves = request.sieves.iter().filter_map(sieve).collect();
+        adapted.inner = Some(open(&Request { base, wants, filter, sieves, rows: request.rows.clone(), ..*request })?);
         Ok(Box::new(adapted))
     }
 

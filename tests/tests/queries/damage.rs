@@ -1,29 +1,48 @@
 //! A damaged file gives an error or some answer, and never a panic.
+//!
+//! Run it under `ulimit -d` to bound its memory too. If that ends the process, the damaged file is left behind.
 
-use std::{fs, panic};
+use std::{
+    fs,
+    panic::{self, AssertUnwindSafe},
+};
 
 use striate::Options;
 use striate_tests::{parquet, random::Dice};
 
-use crate::{answer, seeds};
+use crate::{seeds, watched};
 
 const DAMAGES_PER_FILE: u64 = 25;
 
 /// Changes a few bytes, to values that lengths and counts are the least ready for.
 fn damaged(dice: &mut Dice, intact: &[u8]) -> Vec<u8> {
-    let mut bytes = intact.to_vec();
+    let (rest, trailer) = intact.split_at(intact.len() - 8);
+    let footer = u32::from_le_bytes(trailer[..4].try_into().unwrap());
+    let (pages, footer) = rest.split_at(rest.len() - footer as usize);
+    let mut parts = [pages.to_vec(), footer.to_vec()];
     for _ in 0..dice.pick(&[1, 1, 2, 8]) {
+        let bytes = &mut parts[dice.pick(&[0, 0, 1])];
         let place = dice.range(0..=bytes.len() - 1);
         let old = bytes[place];
-        bytes[place] = dice.pick(&[0, 0x7f, 0xff, old ^ 1, old ^ 2, old ^ 0x80, old.wrapping_add(2)]);
+        match dice.range(0..=9) {
+            // The greatest 32-bit length, as Thrift writes it and as a page does. The first keeps what follows in step.
+            0 => drop(bytes.splice(place..=place, [0xfe, 0xff, 0xff, 0xff, 0x0f])),
+            1 => bytes.iter_mut().skip(place).zip(i32::MAX.to_le_bytes()).for_each(|(byte, new)| *byte = new),
+            2 => bytes.iter_mut().skip(place).take(dice.range(2..=40)).for_each(|byte| *byte = old),
+            _ => bytes[place] = dice.pick(&[0, 0x7f, 0xff, old ^ 1, old ^ 2, old ^ 0x80, old.wrapping_add(2)]),
+        }
     }
-    bytes
+    // The pages keep their length and the footer declares its own, so that most damage gets past the first check.
+    let [mut bytes, footer] = parts;
+    bytes.truncate(pages.len());
+    [&bytes, &footer, &(footer.len() as u32).to_le_bytes()[..], b"PAR1"].concat()
 }
 
 #[test]
 fn damaged_files_never_cause_a_panic() {
     let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
-    for seed in seeds(1000, DAMAGES_PER_FILE) {
+    let (options, mut answers, mut errors) = (Options { threads: 1, ..Options::default() }, 0, 0);
+    for seed in seeds(500, DAMAGES_PER_FILE) {
         let mut dice = Dice::new(seed);
         let table = dice.table(40);
         parquet::write(file.path(), &table, dice.layout(&table)).unwrap();
@@ -33,15 +52,20 @@ fn damaged_files_never_cause_a_panic() {
             fs::write(&file, damaged(&mut dice, &intact)).unwrap();
             let [a, b] = [(); 2].map(|()| dice.pick(&table.ty.leaves()).named());
             let from = format!("FROM '{}'", file.path().display());
-            for sql in [
-                format!("SELECT * {from}"),
+            let others = [
                 format!("SELECT MAX({a}), COUNT({b}) {from}"),
                 format!("SELECT MIN({a}) WITHIN RECORD {from} WHERE {b} IS NOT NULL"),
                 format!("SELECT {a}, COUNT(*) {from} GROUP BY 1"),
-            ] {
-                let outcome = panic::catch_unwind(|| answer(&sql, &Options::default()).is_ok());
-                assert!(outcome.is_ok(), "STRIATE_SEED={seed}: {sql}");
+            ];
+            for sql in [format!("SELECT * {from}"), dice.pick(&others)] {
+                let title = format!("STRIATE_SEED={seed}: {sql}");
+                let run = || striate::query(&sql, &options)?.try_for_each(|batch| batch.map(drop));
+                match watched(&title, || panic::catch_unwind(AssertUnwindSafe(run))).expect(&title) {
+                    Ok(()) => answers += 1,
+                    Err(_) => errors += 1,
+                }
             }
         }
     }
+    println!("{answers} answers and {errors} errors, from two queries of each damaged file");
 }

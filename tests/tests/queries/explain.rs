@@ -28,6 +28,7 @@ fn only_the_named_leaves_are_read_each_at_its_scope() {
 fn the_keys_of_a_join_let_the_other_side_skip() {
     let wanted = "(SELECT event FROM $collisions)";
     assert_shows(&plan(&format!("SELECT id FROM $orders JOIN {wanted} ON id = event")), "may skip id outside the keys");
+    assert_shows(&plan(&format!("SELECT id FROM $orders WHERE id IN {wanted}")), "may skip id outside the keys");
     let left = plan(&format!("SELECT id FROM $orders LEFT JOIN {wanted} ON id = event"));
     assert!(!left.iter().any(|line| line.contains("may skip")), "{left:#?}");
 }

@@ -107,6 +107,25 @@ fn columns_may_break_pages_at_different_records() {
 }
 
 #[test]
+fn the_keys_of_a_join_skip_row_groups_by_range_and_by_dictionary() {
+    // Row group 0 has the odd numbers below 1,000, group 1 the even ones, and group 2 lies above them all.
+    let key = |id: usize| [id % 500 * 2 + 1, id % 500 * 2, id][id / 1000];
+    let in_thousands = layout(|settings| settings.set_max_row_group_row_count(Some(1000)));
+    let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    write(file.path(), &lists((0..3000).map(|id| vec![key(id)])), in_thousands).unwrap();
+    let table = format!("FLATTEN('{}', x)", file.path().display());
+    let evens = format!("(SELECT id * 2 AS even FROM '{}' WHERE id < 400)", file.path().display());
+
+    for rest in [format!("SEMI JOIN {evens} ON x = even"), format!("WHERE x IN {evens}")] {
+        let sql = format!("SELECT COUNT(*) AS n FROM {table} {rest}");
+        assert_eq!(format!("{:?}", answer(&sql, &Options::default()).unwrap()), "[{n: 800}]");
+        let lines = answer(&format!("EXPLAIN ANALYZE {sql}"), &Options::default()).unwrap();
+        let read = lines.iter().find(|line| line.field("plan").text().contains("read values of x")).unwrap();
+        assert_eq!(read.field("values"), Value::int(1000), "{sql}");
+    }
+}
+
+#[test]
 fn a_chunk_may_drop_its_dictionary_midway() {
     let table = lists((0..8000).map(|id| vec![id % 2000]));
     let small_dictionary = layout(|settings| settings.set_dictionary_page_size_limit(1000).set_write_batch_size(100));
