@@ -19,6 +19,8 @@ pub(super) fn decompress(codec: Codec, stored: Bytes, len: usize) -> Result<Byte
     let plain = match codec {
         _ if stored.is_empty() => return Ok(stored),
         Codec::UNCOMPRESSED => return Ok(stored),
+        // Writers differ on how a codec spells nothing, as in the dictionary of a column of NULLs.
+        _ if len == 0 => return Ok(Bytes::new()),
         Codec::SNAPPY => block(&stored, len, 32, |out| snap::raw::Decoder::new().decompress(&stored, out).ok()),
         Codec::ZSTD => block(&stored, len, 1 << 16, |out| {
             ZSTD.with_borrow_mut(|context| context.decompress_to_buffer(&stored, out).ok())

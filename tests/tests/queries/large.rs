@@ -5,7 +5,10 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
+use parquet::{
+    basic::Compression,
+    file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder},
+};
 use striate::{MemoryPool, Options};
 use striate_kernel::Tier;
 use striate_tests::{
@@ -122,6 +125,15 @@ fn the_keys_of_a_join_skip_row_groups_by_range_and_by_dictionary() {
         let lines = answer(&format!("EXPLAIN ANALYZE {sql}"), &Options::default()).unwrap();
         let read = lines.iter().find(|line| line.field("plan").text().contains("read values of x")).unwrap();
         assert_eq!(read.field("values"), Value::int(1000), "{sql}");
+    }
+}
+
+#[test]
+fn a_dictionary_may_be_empty_under_any_codec() {
+    for codec in [Compression::LZ4, Compression::LZ4_RAW, Compression::SNAPPY, Compression::ZSTD(Default::default())] {
+        let bare = layout(|settings| settings.set_compression(codec).set_statistics_enabled(EnabledStatistics::None));
+        let count = ask(&lists([vec![], vec![]]), bare, "SELECT COUNT(*) AS n FROM $table WHERE x > 5");
+        assert_eq!(format!("{count:?}"), "[{n: 0}]");
     }
 }
 
