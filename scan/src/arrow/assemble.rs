@@ -11,7 +11,7 @@ use striate_kernel::{Batch, Bitmap};
 use super::{
     arrow_schema,
     buffers::{boolean_buffer, scalar_buffer},
-    texts,
+    texts::Extent,
     values::leaf_array,
 };
 use crate::{Error, Result};
@@ -42,7 +42,7 @@ pub(crate) fn arrow_size(batch: &Batch) -> usize {
         let field = &batch.schema()[id];
         let width = if let Kind::Leaf(Type::FixedBinary(width)) = field.kind { width as usize } else { 0 };
         let texts = batch[id].values.as_ref().filter(|values| values.lane() == Lane::Text && width == 0);
-        let text = texts.map_or(0, |values| texts::size(&values.packed()));
+        let text = texts.map_or(0, |values| Extent::of(&values.packed()).total);
         (batch.occurrences(field.scope) + 1) * (SLOT + width) + text
     };
     batch.schema().ids().map(size).sum()

@@ -6,37 +6,56 @@ use std::{hint::select_unpredictable, sync::Arc};
 use arrow_array::{ArrayRef, BinaryArray, FixedSizeBinaryArray, StringArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::DataType;
-use bytemuck::{cast, cast_slice};
+use bytemuck::{bytes_of, cast, cast_slice};
 use striate_kernel::{Bitmap, BufferMut, Texts, Values, Vector, View, vectorize};
 
 use super::buffers::scalar_buffer;
 use crate::{Error, Result};
 
-/// A text of up to this many bytes is copied with what follows it, in one step that has no branch on its length.
-const STEP: usize = 32;
+/// A text is copied with what follows it, in one step of a fixed size, so that no branch depends on its length.
+const SHORT: usize = 32;
+const LONG: usize = 160;
 
-/// The bytes in all of `texts`.
-pub(super) fn size(texts: &Values) -> usize {
-    let views = &**texts.entries().texts().views();
-    match texts {
-        Values::Flat(_) => views.iter().map(|view| view.size()).sum(),
-        Values::Constant(_, len) => views[0].size() * len,
-        Values::Coded(coded) => coded.codes().iter().map(|&code| views[code as usize].size()).sum(),
+/// Bounds on the sizes of some texts.
+pub(super) struct Extent {
+    pub total: usize,
+    longest: usize,
+}
+
+impl Extent {
+    pub fn of(texts: &Values) -> Self {
+        let views = &**texts.entries().texts().views();
+        let each = |longest: usize| Self { total: longest * texts.len(), longest };
+        match texts {
+            Values::Flat(_) => Self::exact(views.iter().copied()),
+            Values::Constant(..) => each(views[0].size()),
+            // A few short entries bound the total well enough, and spare a pass over the codes.
+            Values::Coded(coded) => match (views.len() < texts.len()).then(|| Self::exact(views.iter().copied())) {
+                Some(entries) if entries.longest <= SHORT => each(entries.longest),
+                _ => Self::exact(coded.codes().iter().map(|&code| views[code as usize])),
+            },
+        }
+    }
+
+    fn exact(views: impl Iterator<Item = View>) -> Self {
+        let (total, longest) =
+            views.fold((0, 0), |(total, longest), view| (total + view.size(), view.size().max(longest)));
+        Self { total, longest }
     }
 }
 
 /// Text or binary. Null slots are empty.
 pub(super) fn text_array(vector: &Vector, data_type: &DataType, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     let texts = vector.packed();
-    let size = size(&texts);
-    if i32::try_from(size).is_err() {
+    let extent = Extent::of(&texts);
+    if i32::try_from(extent.total).is_err() {
         return Err(Error::Unsupported("over 2 GiB of text in one batch".into()));
     }
     let (data, ends) = match &texts {
         Values::Coded(coded) => {
-            end_to_end(texts.entries().texts(), coded.codes().iter().map(|&code| code as usize), size)
+            end_to_end(texts.entries().texts(), coded.codes().iter().map(|&code| code as usize), &extent)
         }
-        _ => end_to_end(texts.flatten().texts(), 0..texts.len(), size),
+        _ => end_to_end(texts.flatten().texts(), 0..texts.len(), &extent),
     };
     if *data_type == DataType::Utf8 && !is_utf8(&data, &ends) {
         return Err(Error::Invalid("a text is not valid UTF-8".into()));
@@ -56,30 +75,51 @@ pub(super) fn text_array(vector: &Vector, data_type: &DataType, nulls: Option<Nu
     })
 }
 
-/// The bytes of the texts at `places`, of which there are `size`, and zero followed by where each ends.
+/// The bytes of the texts at `places`, and zero followed by where each ends.
 fn end_to_end(
     texts: &Texts,
     places: impl ExactSizeIterator<Item = usize>,
-    size: usize,
+    extent: &Extent,
 ) -> (BufferMut<u8>, BufferMut<i32>) {
-    let (mut data, mut ends) = (BufferMut::<u8>::with_len(size), BufferMut::with_len(places.len() + 1));
     let views = &**texts.views();
+    if extent.longest <= View::INLINE {
+        return join::<{ View::INLINE }>(places, extent, |place| (&bytes_of(&views[place])[4..], views[place].size()));
+    }
     // A short text lies in the views themselves, which then count as one more buffer.
-    let sources: Vec<&[u8]> =
-        [cast_slice(views)].into_iter().chain(texts.buffers().iter().map(|bytes| &**bytes)).collect();
-    let out = data.padded_mut();
-    ends[0] = 0;
-    let written = vectorize(
+    let buffers = texts.buffers().iter().map(|bytes| &**bytes);
+    let sources: Vec<&[u8]> = [cast_slice(views)].into_iter().chain(buffers).collect();
+    let onward = |place: usize| {
+        let [len, _, buffer, offset] = cast::<View, [u32; 4]>(views[place]).map(|part| part as usize);
+        let source = select_unpredictable(len <= View::INLINE, 0, buffer + 1);
+        let start = select_unpredictable(len <= View::INLINE, size_of::<View>() * place + 4, offset);
+        (&sources[source][start..], len)
+    };
+    if extent.longest <= SHORT || extent.total <= places.len() * SHORT / 2 {
+        join::<SHORT>(places, extent, onward)
+    } else {
+        join::<LONG>(places, extent, onward)
+    }
+}
+
+/// `onward` gives a text with whatever follows it, and its length.
+#[inline(always)]
+fn join<'a, const STEP: usize>(
+    places: impl ExactSizeIterator<Item = usize>,
+    extent: &Extent,
+    onward: impl Fn(usize) -> (&'a [u8], usize),
+) -> (BufferMut<u8>, BufferMut<i32>) {
+    let (mut data, mut ends) = (BufferMut::<u8>::with_len(extent.total + STEP), BufferMut::with_len(places.len() + 1));
+    let (out, noted) = (&mut *data, &mut *ends);
+    noted[0] = 0;
+    let size = vectorize(
         #[inline(always)]
-        || {
+        move || {
             let mut end = 0;
-            for (noted, place) in ends[1..].iter_mut().zip(places) {
-                let [len, _, buffer, offset] = cast::<View, [u32; 4]>(views[place]).map(|part| part as usize);
-                let source = select_unpredictable(len <= View::INLINE, 0, buffer + 1);
-                let start = select_unpredictable(len <= View::INLINE, size_of::<View>() * place + 4, offset);
-                match sources[source].get(start..start + STEP) {
+            for (noted, place) in noted[1..].iter_mut().zip(places) {
+                let (bytes, len) = onward(place);
+                match bytes.first_chunk::<STEP>() {
                     Some(step) if len <= STEP => out[end..end + STEP].copy_from_slice(step),
-                    _ => out[end..end + len].copy_from_slice(&sources[source][start..start + len]),
+                    _ => out[end..end + len].copy_from_slice(&bytes[..len]),
                 }
                 end += len;
                 *noted = end as i32;
@@ -87,7 +127,8 @@ fn end_to_end(
             end
         },
     );
-    assert_eq!(written, size);
+    assert!(size <= extent.total);
+    data.set_len(size);
     (data, ends)
 }
 
