@@ -7,7 +7,7 @@ use striate_expr::{Aggregate, AggregateFunction, Expr, Function, Lane, Node, Sch
 use crate::{
     fused::{Region, quoted, write_kernel},
     literals::{type_literal, write_expr, write_field},
-    source::{Source, rust_type},
+    source::{Source, UNLINTED, rust_type},
 };
 
 /// Names that the module uses itself, and Rust's keywords.
@@ -221,6 +221,7 @@ impl Generator {
         };
         source.line("");
         outputs.iter().for_each(|output| source.line(quoted(output, &self.schema)));
+        source.line(UNLINTED);
         source.line(format!("pub fn {name}({}) -> striate_kernel::{runner} {{", parameters.join(", ")));
         source.line(format!("striate_kernel::{runner}::new(&["));
         outputs.iter().for_each(|output| write_expr(source, output, &argument));

@@ -2,6 +2,9 @@
 
 use striate_expr::Lane;
 
+/// Goes before an item that spells out the user's expressions, where `3.14` or `x = x` is no fault of the Rust.
+pub const UNLINTED: &str = "#[allow(clippy::all)]";
+
 /// Lines that are indented by their brackets, as rustfmt would. A formatter would double the kernel's build time.
 #[derive(Default)]
 pub struct Source {

@@ -113,7 +113,7 @@ fn literal(f: &mut Formatter, value: &Value, ty: Type) -> fmt::Result {
     match *value {
         Value::Null => f.write_str("NULL"),
         Value::Bool(value) => f.write_str(if value { "TRUE" } else { "FALSE" }),
-        Value::Exact(value) if ty.is_number() => notation::exact(value, ty).fmt(f),
+        Value::Exact(value) if ty.is_number() => f.write_str(&notation::exact(value, ty)),
         Value::Exact(value) => write!(f, "{ty} '{}'", notation::exact(value, ty)),
         Value::F32(bits) => notation::float(f32::from_bits(bits)).fmt(f),
         Value::F64(bits) => notation::float(f64::from_bits(bits)).fmt(f),

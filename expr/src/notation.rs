@@ -12,44 +12,85 @@ use crate::{
 /// ```
 /// use striate_expr::{Type, notation};
 ///
-/// assert_eq!(notation::exact(-5, Type::Decimal { precision: 4, scale: 2 }).to_string(), "-0.05");
-/// assert_eq!(notation::exact(59, Type::Date).to_string(), "1970-03-01");
+/// assert_eq!(notation::exact(-5, Type::Decimal { precision: 4, scale: 2 }), "-0.05");
+/// assert_eq!(notation::exact(59, Type::Date), "1970-03-01");
 /// ```
-pub fn exact(value: i128, ty: Type) -> impl Display {
-    fmt::from_fn(move |f| match ty {
-        Type::Bool => write!(f, "{}", value != 0),
-        Type::Date => write_date(f, value),
-        Type::Time(unit) => write_time(f, value, unit),
-        Type::Timestamp { unit, utc } => {
-            let day = i128::from(unit.per_day());
-            write_date(f, value.div_euclid(day))?;
-            f.write_str(" ")?;
-            write_time(f, value.rem_euclid(day), unit)?;
-            f.write_str(if utc { "+00" } else { "" })
-        }
-        Type::Decimal { scale: scale @ 1.., .. } => {
-            let (size, one, width) = (value.unsigned_abs(), 10u128.pow(scale.into()), scale.into());
-            write!(f, "{}{}.{:0width$}", if value < 0 { "-" } else { "" }, size / one, size % one)
-        }
-        _ => write!(f, "{value}"),
-    })
+pub fn exact(value: i128, ty: Type) -> String {
+    let mut text = Vec::new();
+    write_exact(value, ty, &mut text);
+    String::from_utf8(text).expect("it is ASCII")
 }
 
-fn write_date(f: &mut fmt::Formatter, days: i128) -> fmt::Result {
+/// Appends what [`exact`] gives. `fmt` takes several times as long.
+#[inline]
+pub fn write_exact(value: i128, ty: Type, out: &mut Vec<u8>) {
+    // Dates and times have no more than 64 bits.
+    let ticks = value as i64;
+    match ty {
+        Type::Bool => out.extend_from_slice(if value != 0 { b"true" } else { b"false" }),
+        Type::Date => write_date(ticks, out),
+        Type::Time(unit) => {
+            out.extend((ticks < 0).then_some(b'-'));
+            write_time(ticks.unsigned_abs(), unit, out);
+        }
+        Type::Timestamp { unit, utc } => {
+            write_date(ticks.div_euclid(unit.per_day()), out);
+            out.push(b' ');
+            write_time(ticks.rem_euclid(unit.per_day()) as u64, unit, out);
+            out.extend_from_slice(if utc { b"+00" } else { b"" });
+        }
+        _ => {
+            let scale = usize::from(ty.scale());
+            out.extend((value < 0).then_some(b'-'));
+            write_digits(value.unsigned_abs(), scale + 1, out);
+            if scale > 0 {
+                out.insert(out.len() - scale, b'.');
+            }
+        }
+    }
+}
+
+/// Appends `number`, with zeros before it to make at least `width` digits.
+#[inline(always)]
+pub fn write_digits(number: impl Into<u128>, width: usize, out: &mut Vec<u8>) {
+    let (number, mut buffer) = (number.into(), itoa::Buffer::new());
+    let pair = |number: u16| [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8];
+    match (width, number) {
+        (2, ..100) => out.extend_from_slice(&pair(number as u16)),
+        (4, ..10_000) => out.extend_from_slice([pair(number as u16 / 100), pair(number as u16 % 100)].as_flattened()),
+        _ => {
+            let digits =
+                if let Ok(short) = u64::try_from(number) { buffer.format(short) } else { buffer.format(number) };
+            out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
+            out.extend_from_slice(digits.as_bytes());
+        }
+    }
+}
+
+fn write_date(days: i64, out: &mut Vec<u8>) {
     // Seconds reach further than a DATE, and the calendar repeats every 400 years.
     let Civil { year, month, day } = Civil::from_days((days % 146_097) as i32);
-    let year = i128::from(year) + days / 146_097 * 400;
-    write!(f, "{}{:04}-{month:02}-{day:02}", if year < 0 { "-" } else { "" }, year.abs())
+    let year = i64::from(year) + days / 146_097 * 400;
+    out.extend((year < 0).then_some(b'-'));
+    write_digits(year.unsigned_abs(), 4, out);
+    for part in [month, day] {
+        out.push(b'-');
+        write_digits(part as u32, 2, out);
+    }
 }
 
-fn write_time(f: &mut fmt::Formatter, ticks: i128, unit: TimeUnit) -> fmt::Result {
-    let second = i128::from(unit.per_second());
-    let (seconds, mut fraction, mut width) = (ticks / second, ticks % second, unit.digits() as usize);
-    write!(f, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)?;
-    while width > 0 && fraction % 10 == 0 {
-        (fraction, width) = (fraction / 10, width - 1);
+fn write_time(ticks: u64, unit: TimeUnit, out: &mut Vec<u8>) {
+    let (seconds, fraction) = (ticks / unit.per_second() as u64, ticks % unit.per_second() as u64);
+    write_digits(seconds / 3600, 2, out);
+    for part in [seconds / 60 % 60, seconds % 60] {
+        out.push(b':');
+        write_digits(part, 2, out);
     }
-    if width > 0 { write!(f, ".{fraction:0width$}") } else { Ok(()) }
+    if fraction > 0 {
+        out.push(b'.');
+        write_digits(fraction, unit.digits() as usize, out);
+        while out.pop_if(|digit| *digit == b'0').is_some() {}
+    }
 }
 
 /// A float in the fewest digits that read back as it: `1.0`, `1e+20`, `nan`, `-inf`.
@@ -80,14 +121,20 @@ pub fn parse_bool(text: &str) -> Option<bool> {
 /// ```
 pub fn parse_exact(text: &str, ty: Type) -> Option<i128> {
     let text = text.trim_ascii();
-    let (date, time) = text.split_once([' ', 'T']).unwrap_or((text, "00:00"));
+    let with_time =
+        || text.bytes().position(|byte| byte == b' ' || byte == b'T').map(|at| (&text[..at], &text[at + 1..]));
     let value = match ty {
-        Type::Date => parse_zoned_time(time, TimeUnit::Second).and(parse_date(date))?,
+        Type::Date if let Some((date, time)) = with_time() => {
+            parse_zoned_time(time, TimeUnit::Second).and(parse_date(date))?
+        }
+        Type::Date => parse_date(text)?,
         Type::Time(unit) => parse_time(text, unit)?,
         Type::Timestamp { unit, utc } => {
+            let (date, time) = with_time().unwrap_or((text, "00:00"));
             let (ticks, offset) = parse_zoned_time(time, unit)?;
             parse_date(date)? * i128::from(unit.per_day()) + ticks - if utc { offset } else { 0 }
         }
+        Type::Int { .. } if let Ok(whole) = text.parse::<i64>() => whole.into(),
         _ => parse_scaled(text, ty.scale().into())?,
     };
     ty.range()?.contains(&value).then_some(value)
@@ -122,20 +169,24 @@ fn parse_scaled(text: &str, scale: i64) -> Option<i128> {
     Some(if digits.starts_with('-') { -size } else { size })
 }
 
-fn parse_digits(text: &str) -> Option<i64> {
-    text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.parse().ok())?
+/// Up to 18 digits, and nothing else.
+#[inline]
+pub fn parse_digits(text: impl AsRef<[u8]>) -> Option<i64> {
+    let digits = Some(text.as_ref()).filter(|digits| (1..=18).contains(&digits.len()))?;
+    digits.iter().try_fold(0, |number, byte| byte.is_ascii_digit().then(|| number * 10 + i64::from(byte - b'0')))
 }
 
 fn parse_date(text: &str) -> Option<i128> {
-    let mut parts = text.rsplitn(3, '-');
+    let mut parts = text.as_bytes().rsplitn(3, |&byte| byte == b'-');
     let (day, month) = (parse_digits(parts.next()?)?, parse_digits(parts.next()?)?);
-    Civil::checked_days(parts.next()?.parse().ok()?, month, day).map(i128::from)
+    Civil::checked_days(text[..parts.next()?.len()].parse().ok()?, month, day).map(i128::from)
 }
 
 /// `HH:MM[:SS[.fraction]]`. Digits finer than `unit` are dropped.
 fn parse_time(text: &str, unit: TimeUnit) -> Option<i128> {
-    let (clock, fraction) = text.split_once('.').unwrap_or((text, "0"));
-    let mut parts = clock.splitn(3, ':').map(parse_digits);
+    let point = text.bytes().position(|byte| byte == b'.');
+    let (clock, fraction) = point.map_or((text, ""), |at| (&text[..at], &text[at + 1..]));
+    let mut parts = clock.as_bytes().splitn(3, |&byte| byte == b':').map(parse_digits);
     let (hour, minute, second) = (parts.next()??, parts.next()??, parts.next().unwrap_or(Some(0))?);
     if hour > 24 || minute > 59 || second > 59 || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;

@@ -129,6 +129,6 @@ fn the_calendar_agrees_with_counting_days() {
         };
     }
     for days in [i32::MIN, -719_529, 0, i32::MAX].map(i128::from) {
-        assert_eq!(notation::parse_exact(&notation::exact(days, Type::Date).to_string(), Type::Date), Some(days));
+        assert_eq!(notation::parse_exact(&notation::exact(days, Type::Date), Type::Date), Some(days));
     }
 }

@@ -4,13 +4,20 @@ use striate_expr::{Aggregate, Expr, Function, Kind, Logic, Node, Type, Value};
 
 use crate::data::Data;
 
+/// Every variant holds one integer or none, so that a datum is returned in two registers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Datum {
     Null,
-    Bool(bool),
+    False,
+    True,
     /// An integer, a date, or a decimal without its point.
     Exact(i64),
-    Float(f64),
+    /// A DOUBLE's bits.
+    Float(u64),
+}
+
+fn truth(is_true: bool) -> Datum {
+    if is_true { Datum::True } else { Datum::False }
 }
 
 #[derive(Debug)]
@@ -30,7 +37,7 @@ impl Interpreter {
             let slots = leaf.numbers.iter().zip(leaf.floats()).zip(&leaf.validity);
             let datum = |((&number, float), &is_valid): ((&i64, f64), &bool)| match leaf.ty {
                 _ if !is_valid => Datum::Null,
-                Type::Double => Datum::Float(float),
+                Type::Double => Datum::Float(float.to_bits()),
                 _ => Datum::Exact(number),
             };
             slots.map(datum).collect()
@@ -50,8 +57,8 @@ impl Interpreter {
     fn sum(&self, aggregate: &Aggregate, rows: impl Iterator<Item = usize>) -> Result<Datum, Overflow> {
         let mut sum = Datum::Null;
         for row in rows {
-            let passes = aggregate.filter.as_ref().map_or(Ok(Datum::Bool(true)), |filter| self.value(filter, row))?;
-            if passes == Datum::Bool(true) {
+            let passes = aggregate.filter.as_ref().map_or(Ok(Datum::True), |filter| self.value(filter, row))?;
+            if passes == Datum::True {
                 sum = match (sum, self.value(&aggregate.args[0], row)?) {
                     (Datum::Null, value) | (value, Datum::Null) => value,
                     (sum, value) => binary(Function::Add, sum, value)?,
@@ -68,22 +75,22 @@ impl Interpreter {
             Node::Call(function, args) => match (function, self.value(&args[0], row)?, args.get(1)) {
                 (_, Datum::Null, _) => Datum::Null,
                 (Function::Retype, value, _) => value,
-                (Function::Sqrt, Datum::Float(value), _) => Datum::Float(value.sqrt()),
+                (Function::Sqrt, Datum::Float(value), _) => Datum::Float(f64::from_bits(value).sqrt().to_bits()),
                 (_, left, Some(right)) => binary(*function, left, self.value(right, row)?)?,
                 _ => unreachable!("no expression here calls {function:?}"),
             },
             Node::Logic(Logic::If, args) => {
-                self.value(&args[if self.value(&args[0], row)? == Datum::Bool(true) { 1 } else { 2 }], row)?
+                self.value(&args[if self.value(&args[0], row)? == Datum::True { 1 } else { 2 }], row)?
             }
             Node::Logic(Logic::Not, args) => match self.value(&args[0], row)? {
-                Datum::Bool(truth) => Datum::Bool(!truth),
-                null => null,
+                Datum::Null => Datum::Null,
+                known => truth(known == Datum::False),
             },
             Node::Logic(Logic::And, args) => {
-                let mut all = Datum::Bool(true);
+                let mut all = Datum::True;
                 for arg in args {
                     match self.value(arg, row)? {
-                        Datum::Bool(false) => return Ok(Datum::Bool(false)),
+                        Datum::False => return Ok(Datum::False),
                         Datum::Null => all = Datum::Null,
                         _ => {}
                     }
@@ -97,16 +104,17 @@ impl Interpreter {
 }
 
 fn binary(function: Function, left: Datum, right: Datum) -> Result<Datum, Overflow> {
-    use Datum::{Bool, Exact, Float, Null};
+    use Datum::{Exact, Float, Null};
+    let float = f64::from_bits;
     Ok(match (function, left, right) {
         (_, _, Null) => Null,
         (Function::Add, Exact(a), Exact(b)) => Exact(a.checked_add(b).ok_or(Overflow)?),
         (Function::Subtract, Exact(a), Exact(b)) => Exact(a.checked_sub(b).ok_or(Overflow)?),
         (Function::Multiply, Exact(a), Exact(b)) => Exact(a.checked_mul(b).ok_or(Overflow)?),
-        (Function::Less, Exact(a), Exact(b)) => Bool(a < b),
-        (Function::Add, Float(a), Float(b)) => Float(a + b),
-        (Function::Multiply, Float(a), Float(b)) => Float(a * b),
-        (Function::Less, Float(a), Float(b)) => Bool(a < b),
+        (Function::Less, Exact(a), Exact(b)) => truth(a < b),
+        (Function::Add, Float(a), Float(b)) => Float((float(a) + float(b)).to_bits()),
+        (Function::Multiply, Float(a), Float(b)) => Float((float(a) * float(b)).to_bits()),
+        (Function::Less, Float(a), Float(b)) => truth(float(a) < float(b)),
         _ => unreachable!("no expression here calls {function:?}"),
     })
 }
@@ -115,9 +123,9 @@ impl From<Datum> for Value {
     fn from(datum: Datum) -> Self {
         match datum {
             Datum::Null => Self::Null,
-            Datum::Bool(truth) => truth.into(),
+            Datum::False | Datum::True => (datum == Datum::True).into(),
             Datum::Exact(number) => number.into(),
-            Datum::Float(number) => number.into(),
+            Datum::Float(bits) => Self::F64(bits),
         }
     }
 }

@@ -1,17 +1,19 @@
 //! The lanes that a fused loop computes in.
 
 use striate_expr::{
-    Expr, Function, Lane, Type, Value,
+    Expr, Function, Lane, Node, Type, Value,
     function::{Body, Cost},
 };
 
 /// How large a loop expects its exact values to be. It gives up on any that are larger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
-    /// Inputs and sums take 32 bits, and products 64.
+    /// Inputs, sums and factors take 32 bits, and products 64.
     Narrow,
-    /// Everything takes 64 bits that can need them.
+    /// Inputs and sums take 64 bits if they can need them.
     Wide,
+    /// So do factors.
+    Full,
 }
 
 impl Width {
@@ -23,16 +25,28 @@ impl Width {
         }
     }
 
+    /// Whether `expr` is a product that takes a slot at a time, which must not keep the work around it from SIMD.
+    pub fn is_scalar(self, expr: &Expr) -> bool {
+        let is_product = matches!(expr.node, Node::Call(Function::Multiply | Function::CastScaled, _));
+        let has_64_bits = || expr.children().any(|factor| widest_lane(factor) == Lane::I64);
+        self == Self::Full && is_product && expr.ty.range().is_some() && has_64_bits()
+    }
+
     /// The cheap body for operands in `lanes`. One that cannot give up is best, since it spares the test.
     pub fn body(self, function: Function, args: &[Expr], lanes: &[Lane], result: Type) -> Option<&'static Body> {
         let types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
-        let bodies = function.bodies(&types, result).map(|(_, body)| body);
-        let is_cramped = |body: &Body| self == Self::Wide && body.result == Lane::I32 && result.lane() > Lane::I32;
+        let bodies = function.bodies(&types, result).map(|(_, body)| body).filter(|body| body.cost == Cost::Cheap);
+        let mut bodies: Vec<_> = bodies.filter(|body| body.takes(lanes.iter().copied())).collect();
+        if self == Self::Full {
+            // Of bodies with the same lanes, the later gives up less.
+            bodies.reverse();
+            bodies.dedup_by_key(|body| (&body.args, body.result));
+            bodies.reverse();
+        }
+        let is_cramped = |body: &Body| self != Self::Narrow && body.result == Lane::I32 && result.lane() > Lane::I32;
         let is_widened =
             |body: &Body| body.args.iter().zip(lanes).any(|(own, lane)| *own == Lane::F64 && *lane == Lane::F32);
-        bodies
-            .filter(|body| body.cost == Cost::Cheap && body.takes(lanes.iter().copied()))
-            .min_by_key(|body| (body.can_fail, is_cramped(body), is_widened(body)))
+        bodies.into_iter().min_by_key(|body| (body.can_fail, is_cramped(body), is_widened(body)))
     }
 }
 

@@ -8,20 +8,21 @@ use striate_expr::{Expr, Schema};
 
 use crate::{
     literals::{type_literal, write_expr},
-    source::Source,
+    source::{Source, UNLINTED},
 };
 use lanes::Width;
 pub use region::Region;
 
 /// Writes the `Kernel` for `region` as the module `name`, and gives the path of it.
 pub fn write_kernel(source: &mut Source, name: &str, label: &str, region: &Region, schema: &Schema) -> String {
-    let mut widths = vec![Width::Narrow, Width::Wide];
+    let mut widths = vec![Width::Narrow, Width::Wide, Width::Full];
     let body_of = |width| body::write(region, width, schema);
     widths.dedup_by_key(|width| body_of(*width));
 
     source.line("");
     let originals: Vec<_> = region.outputs.iter().map(|output| region.filled(output)).collect();
     originals.iter().for_each(|output| source.line(quoted(output, schema)));
+    source.line(UNLINTED);
     source.line(format!("mod {name} {{"));
     source.line("use striate_kernel::fused::*;");
     source.line("");

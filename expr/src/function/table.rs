@@ -37,6 +37,7 @@ fn of_date(usage: &'static str, path: &'static str) -> Row {
 fn products(row: Row) -> Row {
     let row =
         row.body("exact::multiply_i32", &[I32, I32], I32).checked().body("exact::multiply_wide", &[I32, I32], I64);
+    let row = row.body("exact::multiply_small", &[I64, I64], I64).checked();
     row.body("exact::multiply_i64", &[I64, I64], I64).checked().body("exact::multiply", &[I128, I128], I128).checked()
 }
 
@@ -114,10 +115,10 @@ functions! {
         Ceil = rule("CEIL CEILING(x)", numbers::round).each("float::ceil", 1, FLOATS);
         /// `x` rounded half away from zero. `digits` may be negative, and is a literal unless `x` is a float.
         Round = rule("ROUND(x[, digits])", numbers::round)
-            .each("float::round", 1, FLOATS).costly("float::round_to", &[F64, I64], F64);
+            .each("float::round", 1, FLOATS).body("float::round_to", &[F64, I64], F64);
         /// `x` rounded towards zero, with `digits` as for `ROUND`.
         Trunc = rule("TRUNC TRUNCATE(x[, digits])", numbers::round)
-            .each("float::trunc", 1, FLOATS).costly("float::trunc_to", &[F64, I64], F64);
+            .each("float::trunc", 1, FLOATS).body("float::trunc_to", &[F64, I64], F64);
     }
     "Powers and logarithms" {
         /// The square root.

@@ -50,7 +50,7 @@ impl Expr {
             Value::F64(bits) if to == Type::Float => return Some((f64::from_bits(bits) as f32).into()),
             Value::F32(bits) if to == Type::Double => return Some(f64::from(f32::from_bits(bits)).into()),
             Value::Exact(value) if self.ty.is_number() && (to.is_float() || to.scale() >= self.ty.scale()) => {
-                notation::exact(value, self.ty).to_string()
+                notation::exact(value, self.ty)
             }
             _ => self.text()?.trim_ascii().to_owned(),
         };

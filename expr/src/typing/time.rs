@@ -128,13 +128,17 @@ pub fn truncate(function: Function, args: Vec<Expr>) -> Result<Expr> {
     let value = temporal(function, value)?;
     let ty = value.ty;
     let date = |value| Param::Date.fit(function.name(), value);
+    // `place` counts the days of the unit from 1.
+    let first_day = |place: Function, value| {
+        let date = date(value)?;
+        let earlier_days = Expr::call("-", vec![of_date(place, vec![date.clone()])?, 1.into()])?;
+        add_days(Function::Subtract, vec![date, earlier_days])?.cast(ty)
+    };
     match unit(function, &name)? {
+        Unit::Months(12) => first_day(Function::DayOfYear, value),
+        Unit::Months(1) => first_day(Function::Day, value),
         Unit::Months(months) => date(value)?.with_factor(Function::StartOfMonths, months, Type::Date).cast(ty),
-        Unit::Nanos(WEEK) => {
-            let date = date(value)?;
-            let since_monday = Expr::call("-", vec![of_date(Function::IsoDayOfWeek, vec![date.clone()])?, 1.into()])?;
-            add_days(Function::Subtract, vec![date, since_monday])?.cast(ty)
-        }
+        Unit::Nanos(WEEK) => first_day(Function::IsoDayOfWeek, value),
         Unit::Nanos(nanos) => Ok(Expr::typed(Function::Subtract, vec![value.clone(), excess(value, nanos)], ty)),
     }
 }

@@ -9,15 +9,15 @@ use crate::{Bitmap, BufferMut, Flat, Native, simd::BLOCK};
 pub struct Blocks<'a, T> {
     whole: &'a [[T; BLOCK]],
     /// Padded with the last value, which cannot fail where no real one does. A lone value is thus a constant.
-    /// It is boxed so that the compiler chooses between two pointers once a block, not once a load.
-    tail: Box<[T; BLOCK]>,
+    /// It is on the heap so that the compiler chooses between two pointers once a block, not once a load.
+    tail: Vec<T>,
 }
 
 impl<'a, T: Native> Blocks<'a, T> {
     #[inline(never)]
     pub(crate) fn new(values: &'a [T]) -> Self {
         let (whole, rest) = values.as_chunks();
-        let mut tail = Box::new([values.last().copied().unwrap_or_default(); BLOCK]);
+        let mut tail = rest.last().map_or_else(Vec::new, |&last| vec![last; BLOCK]);
         tail[..rest.len()].copy_from_slice(rest);
         Self { whole, tail }
     }
@@ -25,7 +25,7 @@ impl<'a, T: Native> Blocks<'a, T> {
     /// One block.
     #[inline(always)]
     pub fn get(&self, block: usize) -> &[T; BLOCK] {
-        self.whole.get(block).unwrap_or(&self.tail)
+        self.whole.get(block).or(self.tail.first_chunk()).expect("a block of these values")
     }
 }
 

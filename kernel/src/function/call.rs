@@ -1,8 +1,10 @@
 //! A call site: nulls, selections and faults around the loops of one function.
 
+use std::borrow::Cow;
+
 use striate_expr::{Expr, Function, Node, Schema, Scope, Type, Value};
 
-use super::{dictionary::PerEntry, frame::Outcome, ladder::Ladder};
+use super::{Operands, dictionary::PerEntry, frame::Outcome, ladder::Ladder};
 use crate::{Bitmap, Selection, Values, Vector, logic, user};
 
 /// Below one slot in this many, a cheap loop runs on the selected slots alone (the `sparse` benchmarks).
@@ -58,7 +60,7 @@ impl Call {
     }
 
     fn strict(&mut self, args: &[&Vector], len: usize, selection: &Selection) -> Vector {
-        let mut wanted = args.iter().filter_map(|arg| arg.validity().cloned()).reduce(|all, more| &all & &more);
+        let mut wanted = non_null_in_all(args);
         let varying =
             || args.iter().map(|arg| (arg, arg.stored())).filter(|(_, values)| !matches!(values, Values::Constant(..)));
         let is_coded = varying().all(|(_, values)| matches!(values, Values::Coded(_))) && varying().count() == 1;
@@ -79,7 +81,12 @@ impl Call {
             Some(wanted) if arg.validity() == Some(wanted) => arg.packed(),
             Some(wanted) => arg.masked(wanted).packed(),
         };
-        let Outcome { values, failed } = self.compute(&args.iter().map(operand).collect::<Vec<_>>());
+        let Outcome { values, failed } = if packing.is_none() && !args.iter().any(|arg| arg.is_packed()) {
+            self.compute(&Operands::from_iter(args.iter().map(|arg| arg.stored())), len)
+        } else {
+            let operands: Vec<_> = args.iter().map(operand).collect();
+            self.compute(&Operands::from_iter(&operands), operands[0].len())
+        };
         let failed = failed.map(|failed| match (packing, &wanted) {
             (Some(packing), _) => failed.expand(packing),
             (None, Some(valid)) => &failed & valid,
@@ -92,8 +99,7 @@ impl Call {
         }
     }
 
-    fn compute(&mut self, operands: &[Values]) -> Outcome<Values> {
-        let len = operands[0].len();
+    fn compute(&mut self, operands: &[&Values], len: usize) -> Outcome<Values> {
         if operands.iter().all(|operand| matches!(operand, Values::Constant(..))) {
             let Outcome { values, failed } = self.ladder.run(operands, 1);
             return Outcome {
@@ -129,8 +135,18 @@ impl Call {
     }
 }
 
-fn with_faults_of_all(result: Vector, args: &[&Vector]) -> Vector {
-    args.iter().fold(result, |result, arg| result.with_faults_of(arg))
+/// The slots where no argument is NULL, unless that is all of them.
+fn non_null_in_all(args: &[&Vector]) -> Option<Bitmap> {
+    let validities = args.iter().filter_map(|arg| arg.validity().map(Cow::Borrowed));
+    validities.reduce(|all, more| if all == more { all } else { Cow::Owned(&*all & &more) }).map(Cow::into_owned)
+}
+
+#[inline]
+fn with_faults_of_all(mut result: Vector, args: &[&Vector]) -> Vector {
+    for arg in args.iter().filter(|arg| arg.faulty().is_some()) {
+        result = result.with_faults_of(arg);
+    }
+    result
 }
 
 /// Whether each value of `from` is stored just as that value of `to` is.

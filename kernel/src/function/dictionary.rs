@@ -45,10 +45,10 @@ pub(super) struct PerEntry {
 
 impl PerEntry {
     /// The outcome for `len` slots, if `operands` are constants and one set of codes, and that is worth it by now.
-    pub fn run(&mut self, ladder: &mut Ladder, operands: &[Values], len: usize) -> Option<Outcome<Values>> {
+    pub fn run(&mut self, ladder: &mut Ladder, operands: &[&Values], len: usize) -> Option<Outcome<Values>> {
         let coded = shared_codes(operands)?;
         if self.key.is_empty() || !self.key.iter().zip(operands).all(|(key, operand)| key.is(operand)) {
-            *self = Self { key: operands.iter().map(Key::of).collect(), ..Self::default() };
+            *self = Self { key: operands.iter().copied().map(Key::of).collect(), ..Self::default() };
         }
         self.slots_seen += len;
         let entries = coded.dictionary().len();
@@ -59,7 +59,8 @@ impl PerEntry {
             let whole = |operand: &Values| {
                 if let Values::Coded(_) = operand { operand.entries().clone().into() } else { operand.clone() }
             };
-            let Outcome { values, failed } = ladder.run(&operands.iter().map(whole).collect::<Vec<_>>(), entries);
+            let operands: Vec<Values> = operands.iter().copied().map(whole).collect();
+            let Outcome { values, failed } = ladder.run(&Vec::from_iter(&operands), entries);
             Outcome { values: Arc::new(values), failed }
         });
         let values = match &*results.values {
@@ -71,7 +72,7 @@ impl PerEntry {
 }
 
 /// The first coded operand, if each of the others is a constant or has the very same codes, as in `f(x) + g(x)`.
-fn shared_codes(operands: &[Values]) -> Option<&Coded> {
+fn shared_codes<'a>(operands: &[&'a Values]) -> Option<&'a Coded> {
     let mut varying = operands.iter().filter(|operand| !matches!(operand, Values::Constant(..)));
     let Values::Coded(first) = varying.next()? else { return None };
     let shares = |other: &Coded| {

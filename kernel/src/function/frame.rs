@@ -12,7 +12,7 @@ use crate::{Bitmap, Flat, Native};
 /// The operands of one run of a loop.
 pub(super) struct Frame<'a> {
     /// In the lanes of the loop's body. Each has `len` values, or one that stands for all.
-    pub operands: &'a [Flat],
+    pub operands: &'a [&'a Flat],
     pub len: usize,
     pub argument_type: Type,
     pub result_type: Type,

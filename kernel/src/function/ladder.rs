@@ -3,7 +3,7 @@
 //! A function's bodies are rungs, narrowest first. A body that gives up hands over to the next, and the call site
 //! starts there from then on. Only what the last one gives up on, or what its type cannot hold, has failed.
 
-use std::ops::RangeInclusive;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use striate_expr::{
     Function, Lane, Type,
@@ -11,6 +11,7 @@ use striate_expr::{
 };
 
 use super::{
+    Operands,
     frame::{Frame, Outcome},
     loops,
     pattern::PatternCache,
@@ -22,6 +23,10 @@ pub(super) struct Ladder {
     pub function: Function,
     pub args: Vec<Type>,
     pub result: Type,
+    /// The widest lane of each argument.
+    lanes: Vec<Lane>,
+    /// The values of an exact result, and its widest lane.
+    limits: Option<(RangeInclusive<i128>, Lane)>,
     /// The bodies that serve these types and have not given up, each with its place in the table's row.
     rungs: Vec<(usize, &'static Body)>,
     pub patterns: PatternCache,
@@ -31,7 +36,18 @@ pub(super) struct Ladder {
 impl Ladder {
     pub fn new(function: Function, args: &[Type], result: Type) -> Self {
         let rungs = function.bodies(args, result).collect();
-        Self { function, args: args.to_vec(), result, rungs, patterns: PatternCache::default(), set: None }
+        let (lanes, limits) =
+            (args.iter().map(|ty| ty.lane()).collect(), result.range().map(|range| (range, result.lane())));
+        Self {
+            function,
+            args: args.to_vec(),
+            result,
+            lanes,
+            limits,
+            rungs,
+            patterns: PatternCache::default(),
+            set: None,
+        }
     }
 
     /// Whether running on slots that are not wanted costs less than leaving them out.
@@ -41,38 +57,56 @@ impl Ladder {
     }
 
     /// Runs on `len` slots, of which there is at least one.
-    pub fn run(&mut self, operands: &[Values], len: usize) -> Outcome {
-        let stored =
-            |values: &Values| if let Values::Constant(one, _) = values { one.clone() } else { values.flatten() };
-        let outcome = match self.function {
-            Function::Retype => Outcome::new(widened(&stored(&operands[0]), operands[0].lane().max(Lane::I32))),
+    pub fn run(&mut self, operands: &[&Values], len: usize) -> Outcome {
+        let mut outcome = match self.function {
+            Function::Retype => Outcome::new(widened(&stored(operands[0]), operands[0].lane().max(Lane::I32))),
             Function::InSet => {
-                let set = self.set.get_or_insert_with(|| Set::new(operands[1..].iter().map(Values::entries)));
-                Outcome::new(set.contains(&stored(&operands[0])))
+                let set = self.set.get_or_insert_with(|| Set::new(operands[1..].iter().map(|member| member.entries())));
+                Outcome::new(set.contains(&stored(operands[0])))
             }
-            _ => self.climb(operands.iter().map(stored).collect(), len),
+            _ => self.climb(operands, len),
         };
-        self.limited(outcome)
+        self.limit(&mut outcome);
+        outcome
     }
 
-    fn climb(&mut self, mut operands: Vec<Flat>, len: usize) -> Outcome {
-        for (operand, ty) in operands.iter_mut().zip(&self.args).filter(|(operand, ty)| operand.lane() > ty.lane()) {
-            *operand = operand.in_lane(ty.lane());
-        }
-        if self.function.row().commutes && operands[0].len() < len {
+    fn climb(&mut self, operands: &[&Values], len: usize) -> Outcome {
+        let is_ready =
+            |(operand, &lane): (&&Values, &Lane)| !matches!(operand, Values::Coded(_)) && operand.lane() <= lane;
+        let readied: Vec<_>;
+        let mut operands: Operands<_> = if operands.iter().zip(&self.lanes).all(is_ready) {
+            operands.iter().map(|operand| operand.entries()).collect()
+        } else {
+            let ready = |(operand, &lane): (&&Values, &Lane)| stored(operand).in_lane(operand.lane().min(lane));
+            readied = operands.iter().zip(&self.lanes).map(ready).collect();
+            readied.iter().collect()
+        };
+        if operands[0].len() < len && self.function.row().commutes {
             operands.reverse();
         }
         let constant = operands.iter().rposition(|operand| operand.len() < len);
-        let fitting =
-            |rungs: &[(usize, &Body)]| rungs.iter().position(|(_, body)| body.takes(operands.iter().map(Flat::lane)));
+        let lanes = || operands.iter().map(|operand| operand.lane());
+        let fitting = |rungs: &[(usize, &Body)]| rungs.iter().position(|(_, body)| body.takes(lanes()));
         loop {
             let rung = fitting(&self.rungs).expect("the widest body takes any operands of its types");
             let (index, body) = self.rungs[rung];
-            let operands: Vec<_> =
-                operands.iter().zip(&body.args).map(|(operand, &lane)| widened(operand, lane)).collect();
-            let (argument_type, result_type) = (self.args[0], self.result);
-            let frame = Frame { operands: &operands, len, argument_type, result_type, patterns: &self.patterns };
-            let outcome = loops::find(self.function, index, constant)(&frame);
+            let (argument_type, result_type, patterns) = (self.args[0], self.result, &self.patterns);
+            let run = |operands: &[&Flat]| {
+                loops::find(self.function, index, constant)(&Frame {
+                    operands,
+                    len,
+                    argument_type,
+                    result_type,
+                    patterns,
+                })
+            };
+            let outcome = if lanes().eq(body.args.iter().copied()) {
+                run(&operands)
+            } else {
+                let wider: Vec<_> =
+                    operands.iter().zip(&body.args).map(|(operand, &lane)| widened(operand, lane)).collect();
+                run(&Operands::from_iter(&wider))
+            };
             if outcome.failed.is_none() || fitting(&self.rungs[rung + 1..]).is_none() {
                 return outcome;
             }
@@ -81,22 +115,29 @@ impl Ladder {
     }
 
     /// Fails the exact values that the result's type cannot hold, and leaves none in a lane wider than the type's.
-    fn limited(&self, Outcome { mut values, mut failed }: Outcome) -> Outcome {
-        let Some(range) = self.result.range() else { return Outcome { values, failed } };
+    fn limit(&self, Outcome { values, failed }: &mut Outcome) {
+        let Some((range, lane)) = &self.limits else { return };
         if values.lane() == Lane::I128 {
-            values = values.narrowed();
+            *values = values.narrowed();
         }
         if self.function.can_leave_range(self.result, values.lane())
-            && let Some(outside) = outside(&values, range)
+            && let Some(outside) = outside(values, range)
         {
-            failed = Some(failed.map_or_else(|| outside.clone(), |failed| &failed | &outside));
+            *failed = Some(failed.as_ref().map_or_else(|| outside.clone(), |failed| failed | &outside));
         }
-        Outcome { values: values.in_lane(values.lane().min(self.result.lane())), failed }
+        if values.lane() > *lane {
+            *values = values.in_lane(*lane);
+        }
     }
 }
 
+/// A value for each slot, or one for all.
+pub(crate) fn stored(values: &Values) -> Cow<'_, Flat> {
+    if let Values::Coded(_) = values { Cow::Owned(values.flatten()) } else { Cow::Borrowed(values.entries()) }
+}
+
 /// Which of `values` are outside `range`, if any is.
-fn outside(values: &Flat, range: RangeInclusive<i128>) -> Option<Bitmap> {
+fn outside(values: &Flat, range: &RangeInclusive<i128>) -> Option<Bitmap> {
     values.bounds().filter(|bounds| !range.contains(bounds.start()) || !range.contains(bounds.end()))?;
     Some(values.in_lane(Lane::I128).numbers().iter().map(|value| !range.contains(value)).collect())
 }

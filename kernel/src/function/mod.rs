@@ -17,5 +17,8 @@ mod slots;
 mod tests;
 
 pub use call::Call;
-pub(crate) use ladder::widened;
+pub(crate) use ladder::{stored, widened};
 pub use striate_expr::Function;
+
+/// Something for each operand of a call. A few slots take less time to compute than a `Vec` does to allocate.
+pub(crate) type Operands<T> = smallvec::SmallVec<[T; 4]>;

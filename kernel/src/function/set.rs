@@ -9,6 +9,8 @@ use crate::{Bitmap, Flat, Native, vector::with_numbers};
 pub(super) struct Set {
     numbers: HashSet<i128>,
     texts: HashSet<Box<[u8]>>,
+    /// The bytes in the longest of the texts, so that longer values need no hash.
+    longest: usize,
 }
 
 impl Set {
@@ -20,13 +22,13 @@ impl Set {
                 Flat::Text(texts) => set.texts.extend(texts.iter().map(Box::from)),
             );
         }
-        set
+        Self { longest: set.texts.iter().map(|text| text.len()).max().unwrap_or(0), ..set }
     }
 
     pub fn contains(&self, values: &Flat) -> Bitmap {
         with_numbers!(values, |numbers| numbers.iter().map(|&number| self.numbers.contains(&key(number))).collect(),
             Flat::Bool(bits) => bits.iter().by_vals().map(|bit| self.numbers.contains(&bit.into())).collect(),
-            Flat::Text(texts) => texts.iter().map(|text| self.texts.contains(text)).collect(),
+            Flat::Text(texts) => texts.iter().map(|text| text.len() <= self.longest && self.texts.contains(text)).collect(),
         )
     }
 }

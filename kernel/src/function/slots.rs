@@ -7,7 +7,7 @@ use super::{
     frame::Outcome,
     scalar::text::{LONGEST, Text},
 };
-use crate::{Bitmap, BufferMut, Native, Texts, TextsMut, View, simd::BLOCK};
+use crate::{Bitmap, BufferMut, Native, Texts, View, simd::BLOCK};
 
 /// What to AND a slot with, so that a lone value serves every slot.
 fn slot_mask(len: usize) -> usize {
@@ -93,16 +93,39 @@ pub(super) fn collect_bits(len: usize, mut value: impl FnMut(usize) -> Option<bo
     Outcome { values: words.finish().into(), failed: failures.finish() }
 }
 
+/// `write` appends a slot's text to those before it.
 pub(super) fn collect_texts(len: usize, mut write: impl FnMut(usize, &mut Vec<u8>) -> Option<()>) -> Outcome {
+    /// A buffer is closed once it has this much, so that it is written in cache and fills most of a pooled block.
+    const FULL: usize = 120 << 10;
+
     // Beside the copying, a call through a pointer costs nothing, and it keeps to one copy of this loop.
     fn collect(len: usize, write: &mut dyn FnMut(usize, &mut Vec<u8>) -> Option<()>) -> Outcome {
-        let (mut texts, mut failures, mut text) = (TextsMut::default(), Failures::new(len), Vec::new());
-        for slot in 0..len {
-            text.clear();
-            let is_whole = write(slot, &mut text).is_some() && text.len() <= LONGEST;
-            texts.push(if is_whole { &text } else { failures.mark(slot) });
+        let (mut views, mut buffers, mut failures) = (BufferMut::with_capacity(len), Vec::new(), Failures::new(len));
+        let (mut bytes, mut ends) = (Vec::new(), Vec::new());
+        while views.len() < len {
+            for slot in views.len()..len {
+                let start = bytes.len();
+                if write(slot, &mut bytes).is_none() || bytes.len() - start > LONGEST {
+                    failures.mark::<()>(slot);
+                    bytes.truncate(start);
+                }
+                ends.push(bytes.len());
+                if bytes.len() >= FULL {
+                    break;
+                }
+            }
+            // Views are made afterwards, since reading bytes that have just been written would stall.
+            let (mut start, mut longest) = (0, 0);
+            for (view, end) in views.append(ends.len()).iter_mut().zip(ends.drain(..)) {
+                *view = View::new(&bytes, buffers.len() as u32, start, end - start);
+                (start, longest) = (end, longest.max(end - start));
+            }
+            if longest > View::INLINE {
+                buffers.push(BufferMut::from_values(bytes.iter().copied()).freeze().into_bytes());
+            }
+            bytes.clear();
         }
-        Outcome { values: texts.freeze().into(), failed: failures.finish() }
+        Outcome { values: Texts::new(views.freeze(), buffers).into(), failed: failures.finish() }
     }
     collect(len, &mut write)
 }

@@ -1,10 +1,12 @@
 //! The inputs of a fused loop.
 
+use std::borrow::Cow;
+
 use striate_expr::Lane;
 
 use crate::{
     Bitmap, Flat, Native, Values, Vector,
-    function::{blocks::Blocks, widened},
+    function::{Operands, blocks::Blocks, stored, widened},
     simd::{BLOCK, low_bits},
 };
 
@@ -37,7 +39,7 @@ impl Input {
 
 /// Some slots of each input, in the forms that a loop takes.
 pub struct Inputs<'a> {
-    values: Vec<Flat>,
+    values: Operands<Cow<'a, Flat>>,
     vectors: &'a [&'a Vector],
     len: usize,
 }
@@ -57,12 +59,12 @@ impl InputWords<'_> {
 impl<'a> Inputs<'a> {
     /// Each form must [take](Input::takes) its vector.
     pub(crate) fn new(forms: &[Input], vectors: &'a [&'a Vector], len: usize) -> Self {
-        let stored = |(&form, vector): (&Input, &&Vector)| match form {
-            _ if form.lane() == Lane::Bool => vector.truths().into(),
-            Input::Constant(lane) => widened(vector.stored().entries(), lane),
-            _ => widened(&vector.spread().flatten(), form.lane()),
-        };
-        Self { values: forms.iter().zip(vectors).map(stored).collect(), vectors, len }
+        let values = forms.iter().zip(vectors).map(|(&form, vector)| match form {
+            _ if form.lane() == Lane::Bool => Cow::Owned(vector.truths().into()),
+            _ if vector.lane() == form.lane() && !vector.is_packed() => stored(vector.stored()),
+            _ => Cow::Owned(widened(&stored(&vector.spread()), form.lane())),
+        });
+        Self { values: values.collect(), vectors, len }
     }
 
     /// The number of slots.

@@ -19,13 +19,22 @@ pub struct Fused {
     variants: Vec<&'static Variant>,
     /// The same expressions unfused, and the schema that makes a batch of their inputs.
     unfused: Option<(Program, Arc<Schema>)>,
+    /// The widest lane of each output.
+    lanes: Vec<Lane>,
     fused_slots: usize,
 }
 
 impl Fused {
     /// The site must come from [`Kernel::find`](crate::fused::Kernel::find).
     pub fn new(site: &Site) -> Self {
-        Self { site: site.clone(), variants: site.kernel.variants.iter().collect(), unfused: None, fused_slots: 0 }
+        let lanes = site.outputs.iter().map(|output| output.ty.lane()).collect();
+        Self {
+            site: site.clone(),
+            variants: site.kernel.variants.iter().collect(),
+            unfused: None,
+            lanes,
+            fused_slots: 0,
+        }
     }
 
     /// The kernel's name.
@@ -44,13 +53,10 @@ impl Fused {
         let is_worthwhile = is_worthwhile(inputs);
         while is_worthwhile && let Some(place) = self.variants.iter().position(takes) {
             let variant = self.variants[place];
-            if let Some(outputs) = (variant.run)(&Inputs::new(variant.inputs, inputs, len)) {
+            if let Some(mut outputs) = (variant.run)(&Inputs::new(variant.inputs, inputs, len)) {
                 self.fused_slots += len;
-                return outputs
-                    .into_iter()
-                    .zip(&self.site.outputs)
-                    .map(|(output, expr)| at_most(output, expr.ty.lane()))
-                    .collect();
+                outputs.iter_mut().zip(&self.lanes).for_each(|(output, &lane)| narrow(output, lane));
+                return outputs;
             }
             self.variants.remove(place);
         }
@@ -71,9 +77,8 @@ fn is_worthwhile(inputs: &[&Vector]) -> bool {
 }
 
 /// The query's decimal may have fewer digits than the kernel's.
-fn at_most(vector: Vector, lane: Lane) -> Vector {
-    if vector.lane() <= lane || !lane.is_integer() || !vector.lane().is_integer() {
-        return vector;
+fn narrow(vector: &mut Vector, lane: Lane) {
+    if vector.lane() > lane && lane.is_integer() && vector.lane().is_integer() {
+        *vector = Vector::with_validity(vector.stored().flatten().in_lane(lane), vector.validity().cloned());
     }
-    Vector::with_validity(vector.stored().flatten().in_lane(lane), vector.validity().cloned())
 }

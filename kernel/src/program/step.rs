@@ -3,7 +3,7 @@
 use striate_expr::{FieldId, Logic, Scope};
 
 use super::Fused;
-use crate::{Aggregator, Batch, Bitmap, Call, Flat, Nesting, Selection, Values, Vector, logic};
+use crate::{Aggregator, Batch, Bitmap, Call, Flat, Nesting, Selection, Values, Vector, function::Operands, logic};
 
 pub struct Step {
     pub operation: Operation,
@@ -32,7 +32,8 @@ pub enum Operation {
 
 impl Step {
     pub fn run(&mut self, batch: &Batch, registers: &mut Vec<Option<Vector>>) {
-        let args: Vec<_> = self.args.iter().map(|&arg| registers[arg].as_ref().expect("it is still needed")).collect();
+        let args: Operands<_> =
+            self.args.iter().map(|&arg| registers[arg].as_ref().expect("it is still needed")).collect();
         let len = batch.occurrences(self.scope);
         let result = match &mut self.operation {
             Operation::Constant(value) => Vector::new(Values::Constant(value.clone(), len)),
@@ -45,15 +46,17 @@ impl Step {
             Operation::Position(list) => Vector::new(nesting(batch, *list).positions().cast::<i32>()),
             Operation::Repeat(outer) => between(batch, *outer, self.scope).repeat(args[0]),
             Operation::Within(aggregator, inner) => {
-                aggregator.within(&between(batch, self.scope, *inner), &Vec::from_iter(args.into_iter().cloned()))
+                aggregator.within(&between(batch, self.scope, *inner), &Vec::from_iter(args.iter().copied().cloned()))
             }
             Operation::Call(call) => call.run(&args, len, &Selection::All),
             Operation::Logic(operator) => logic::apply(*operator, &args),
             Operation::Fused(fused) => {
                 let results = fused.run(&args, len);
+                drop(args);
                 return registers.extend(results.into_iter().map(Some));
             }
         };
+        drop(args);
         registers.push(Some(result));
     }
 

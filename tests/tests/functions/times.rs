@@ -47,6 +47,8 @@ pub const TWINS: &[Twin] = &[
     ("DATE_PART('milliseconds', at)", |r| number(r.moment().second() * 1000 + r.moment().nanosecond() / 1_000_000)),
     ("EXTRACT(epoch FROM day)", |r| ok(r.day as f64 * 86_400.0)),
     ("DATE_TRUNC('quarter', day)", |r| date(r.date().with_day(1)?.with_month0(r.date().month0() / 3 * 3)?)),
+    ("DATE_TRUNC('month', at)", |r| moment(r.moment().date().with_day(1)?.into())),
+    ("DATE_TRUNC('year', day)", |r| date(r.date().with_ordinal(1)?)),
     ("DATE_TRUNC('week', at)", |r| moment(r.moment().date().week(Weekday::Mon).first_day().into())),
     ("DATE_TRUNC('hour', at)", |r| moment(r.moment().date().and_hms_opt(r.moment().hour(), 0, 0)?)),
     ("day + n - DATE '1970-01-02'", |r| ok(r.day + r.n - 1)),
@@ -71,5 +73,10 @@ pub const TWINS: &[Twin] = &[
     ("(day || 'T01:00+01:30')::TIMESTAMPTZ", |r| moment(NaiveDateTime::from(r.date()) - TimeDelta::minutes(30))),
     ("FORMAT_DATE('%d/%m', day)", |r| ok(format!("{:02}/{:02}", r.date().day(), r.date().month()).as_str())),
     ("STRPTIME(STRFTIME(at, '%Y%m%d %H%M%S.%f'), '%Y%m%d %H%M%S.%f')", |r| ok(r.at)),
+    ("STRFTIME(at, 'on %F at %T.')", |r| ok(r.moment().format("on %F at %T.").to_string().as_str())),
+    ("STRPTIME(STRFTIME(at, '%F %T'), '%F %T')", |r| moment(r.moment().with_nanosecond(0)?)),
+    ("STRPTIME(LPAD((n * 3)::TEXT, 2, '0') || 'h', '%Hh')", |r| {
+        moment(NaiveDate::from_ymd_opt(1900, 1, 1)?.and_hms_opt((r.n * 3).try_into().ok()?, 0, 0)?)
+    }),
     ("PARSE_DATE('%m/%Y', m || '/2020')", |r| date(NaiveDate::from_ymd_opt(2020, r.m.try_into().ok()?, 1)?)),
 ];

@@ -41,7 +41,7 @@ impl<'a> Writer<'a> {
         let number = match &expr.node {
             Node::Literal(value) => literal(value, expr.ty),
             Node::Parameter(input) => self.input(*input, expr.ty),
-            _ if self.readers[expr] > 1 => return self.block(expr),
+            _ if self.readers[expr] > 1 || self.width.is_scalar(expr) => return self.block(expr),
             _ => return self.operation(expr, closure),
         };
         self.numbers.insert(expr, number.clone());

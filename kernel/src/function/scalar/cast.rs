@@ -71,8 +71,8 @@ pub fn double_to_decimal(a: f64, one: f64) -> Option<i128> {
     double_to_i128((a * one).round())
 }
 
-pub(crate) fn exact_to_text(a: i128, ty: Type, out: &mut Vec<u8>) -> Option<()> {
-    write!(out, "{}", notation::exact(a, ty)).ok()
+pub(crate) fn exact_to_text(a: i128, ty: Type, out: &mut Vec<u8>) {
+    notation::write_exact(a, ty, out);
 }
 
 pub(crate) fn float_to_text(a: impl Debug, out: &mut Vec<u8>) -> Option<()> {

@@ -2,8 +2,6 @@
 
 use num_traits::{PrimInt, Signed, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
 
-use super::cast;
-
 /// An integer lane.
 pub trait Exact: PrimInt + Signed + WrappingAdd + WrappingSub + WrappingMul + WrappingNeg + Default {}
 
@@ -50,11 +48,17 @@ pub fn multiply_wide(a: i32, b: i32) -> i64 {
     i64::from(a) * i64::from(b)
 }
 
-/// `a * b`, estimated in the same way. It also gives up on an operand that is too large to become a DOUBLE cheaply.
+/// `a * b`, if both fit in 32 bits, as most values of a 64-bit type do. SIMD multiplies those in one step.
+#[inline(always)]
+pub fn multiply_small(a: i64, b: i64) -> (i64, bool) {
+    let shifted = |n: i64| n.wrapping_sub(i32::MIN.into());
+    (multiply_wide(a as i32, b as i32), (shifted(a) | shifted(b)) >> 32 != 0)
+}
+
+/// `a * b`. This stays scalar: the CPU's overflow flag beats any test that AVX2 can make.
 #[inline(always)]
 pub fn multiply_i64(a: i64, b: i64) -> (i64, bool) {
-    let ((x, is_a_large), (y, is_b_large)) = (cast::small_to_double(a), cast::small_to_double(b));
-    (a.wrapping_mul(b), is_a_large | is_b_large | ((x * y).abs() > 9.223e18))
+    a.overflowing_mul(b)
 }
 
 /// `a * b`.

@@ -117,21 +117,23 @@ pub fn is_finite(a: f64) -> bool {
 }
 
 /// Rounded half away from zero, to `digits` after the point.
+#[inline(always)]
 pub fn round_to(a: f64, digits: i64) -> f64 {
     to_digits(a, digits, f64::round)
 }
 
 /// Rounded towards zero, to `digits` after the point.
+#[inline(always)]
 pub fn trunc_to(a: f64, digits: i64) -> f64 {
     to_digits(a, digits, f64::trunc)
 }
 
-fn to_digits(a: f64, digits: i64, round: fn(f64) -> f64) -> f64 {
+/// Where `digits` is a constant, the compiler takes the power out of the loop, and the rest vectorises.
+#[inline(always)]
+fn to_digits(a: f64, digits: i64, round: impl Fn(f64) -> f64) -> f64 {
     let unit = 10f64.powf(digits.unsigned_abs() as f64);
-    let rounded = if digits < 0 { round(a / unit) * unit } else { round(a * unit) / unit };
-    match rounded {
-        _ if rounded.is_finite() => rounded,
-        _ if digits < 0 && unit.is_infinite() && a.is_finite() => 0.0,
-        _ => a,
-    }
+    let (before, after) = if digits < 0 { (1.0, unit) } else { (unit, 1.0) };
+    let rounded = round(a * before / after) * after / before;
+    let otherwise = if after.is_infinite() & a.is_finite() { 0.0 } else { a };
+    if rounded.is_finite() { rounded } else { otherwise }
 }

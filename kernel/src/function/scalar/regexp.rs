@@ -1,8 +1,10 @@
 //! Regular expressions, and LIKE patterns as regular expressions.
 
-use regex::bytes::{Captures, Regex};
+use std::mem;
 
-use super::text::{LONGEST, characters};
+use regex::bytes::{Captures, Match, Regex};
+
+use super::text::{LONGEST, characters, starts_character};
 use crate::function::pattern::Pattern;
 
 impl Pattern for Regex {
@@ -37,15 +39,27 @@ pub fn replace(text: &[u8], regex: &Regex, other: &[u8], options: &[u8], out: &m
         _ => return None,
     };
     let mut copied = 0;
-    for groups in regex.captures_iter(text).take(count) {
-        let found = groups.get(0)?;
+    let mut pass = |found: Match, out: &mut Vec<u8>| {
         // An empty match may fall inside a character, which must stay whole.
-        if found.is_empty() && text.get(found.start()).is_some_and(|&byte| !super::text::starts_character(byte)) {
-            continue;
+        let counts = !found.is_empty() || text.get(found.start()).is_none_or(|&byte| starts_character(byte));
+        if counts {
+            out.extend_from_slice(&text[mem::replace(&mut copied, found.end())..found.start()]);
         }
-        out.extend_from_slice(&text[copied..found.start()]);
-        expand(other, &groups, out)?;
-        copied = found.end();
+        counts
+    };
+    // Finding a match's groups costs several times what finding the match does.
+    if other.contains(&b'\\') {
+        for groups in regex.captures_iter(text).take(count) {
+            if pass(groups.get(0)?, out) {
+                expand(other, &groups, out)?;
+            }
+        }
+    } else {
+        for found in regex.find_iter(text).take(count) {
+            if pass(found, out) {
+                (out.len() <= LONGEST).then(|| out.extend_from_slice(other))?;
+            }
+        }
     }
     out.extend_from_slice(&text[copied..]);
     Some(())
@@ -71,16 +85,19 @@ fn expand(mut template: &[u8], groups: &Captures, out: &mut Vec<u8>) -> Option<(
 /// Fails if `escape` is more than one character, or ends the pattern.
 pub fn from_like(pattern: &[u8], escape: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let literal = |character| regex::escape(&String::from_utf8_lossy(character));
-    let mut pattern = characters(pattern);
-    out.extend_from_slice(b"(?s)^");
+    let (mut pattern, mut pieces) = (characters(pattern), vec!["^".into()]);
     while let Some(character) = pattern.next() {
         match character {
-            _ if character == escape => out.extend(literal(pattern.next()?).bytes()),
-            b"%" => out.extend_from_slice(b".*"),
-            b"_" => out.push(b'.'),
-            _ => out.extend(literal(character).bytes()),
+            _ if character == escape => pieces.push(literal(pattern.next()?)),
+            b"%" => pieces.push(".*".into()),
+            b"_" => pieces.push(".".into()),
+            _ => pieces.push(literal(character)),
         }
     }
-    out.push(b'$');
+    pieces.push("$".into());
+    // With no anchor before it, the first literal is found by a fast search.
+    let start = if pieces[1] == ".*" { 2 } else { 0 };
+    let end = pieces.len() - if pieces[pieces.len() - 2] == ".*" { 2 } else { 0 };
+    out.extend(["(?s)", &pieces[start..end.max(start)].concat()].concat().bytes());
     (characters(escape).count() <= 1).then_some(())
 }

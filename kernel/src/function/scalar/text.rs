@@ -5,7 +5,7 @@ use std::{io::Write, ops::Deref};
 use bytemuck::{cast, cast_slice};
 use bytes::Bytes;
 
-use crate::View;
+use crate::{View, simd::first_block};
 
 /// The most bytes in a text that a function makes.
 pub const LONGEST: usize = 1 << 30;
@@ -81,9 +81,26 @@ pub fn least(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(a.min(b));
 }
 
-pub fn join(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
-    out.extend_from_slice(a);
-    out.extend_from_slice(b);
+/// Appends the bytes of `text` as `convert` gives them, and returns a byte with every bit of those that it read.
+///
+/// It takes whole steps, with whatever follows the text, since a branch on each length would be mispredicted.
+#[inline(always)]
+fn append(text: &Text, out: &mut Vec<u8>, convert: impl Fn(u8) -> u8) -> u8 {
+    const STEP: usize = 48;
+    let (bytes, end, mut bits) = (text.onward(), out.len() + text.size(), 0);
+    for start in (0..text.size()).step_by(STEP) {
+        let mut spare = None;
+        let step: &[u8; STEP] = first_block(&bytes[start..], &mut spare);
+        out.extend(step.iter().map(|&byte| convert(byte)));
+        bits = step.iter().fold(bits, |bits, byte| bits | byte);
+    }
+    out.truncate(end);
+    bits
+}
+
+pub fn join(a: &Text, b: &Text, out: &mut Vec<u8>) {
+    append(a, out, |byte| byte);
+    append(b, out, |byte| byte);
 }
 
 /// Whether `byte` is the first of a character.
@@ -123,25 +140,32 @@ pub fn right(text: &[u8], n: i64, out: &mut Vec<u8>) {
     out.extend_from_slice(split(text, if n < 0 { n.saturating_neg() } else { count(text) - n }).1);
 }
 
-/// How many bytes the first of these characters take, as long as they are in `set`.
-fn run_of<'a>(text: impl Iterator<Item = &'a [u8]>, set: &[u8]) -> usize {
-    let is_in_set = |character: &&[u8]| match character {
-        [byte] => set.contains(byte),
-        _ => characters(set).any(|member| member == *character),
-    };
-    text.take_while(is_in_set).map(<[u8]>::len).sum()
+/// Whether one of the characters of `set` is this one.
+fn is_among(character: &[u8], set: &[u8]) -> bool {
+    characters(set).any(|member| member == character)
+}
+
+fn trimmed_start<'a>(text: &'a [u8], set: &[u8]) -> &'a [u8] {
+    &text[match set {
+        [only] => text.iter().take_while(|&byte| byte == only).count(),
+        _ => characters(text).take_while(|character| is_among(character, set)).map(<[u8]>::len).sum(),
+    }..]
 }
 
 pub fn trim(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
-    trim_end(&text[run_of(characters(text), set)..], set, out);
+    trim_end(trimmed_start(text, set), set, out);
 }
 
 pub fn trim_start(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
-    out.extend_from_slice(&text[run_of(characters(text), set)..]);
+    out.extend_from_slice(trimmed_start(text, set));
 }
 
 pub fn trim_end(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
-    out.extend_from_slice(&text[..text.len() - run_of(characters(text).rev(), set)]);
+    let dropped = match set {
+        [only] => text.iter().rev().take_while(|&byte| byte == only).count(),
+        _ => characters(text).rev().take_while(|character| is_among(character, set)).map(<[u8]>::len).sum(),
+    };
+    out.extend_from_slice(&text[..text.len() - dropped]);
 }
 
 /// Writes as many characters of `filler`, over and over, as `text` lacks of `length`.
@@ -173,20 +197,21 @@ pub fn reverse(text: &[u8], out: &mut Vec<u8>) {
     characters(text).rev().for_each(|character| out.extend_from_slice(character));
 }
 
-pub fn upper(text: &[u8], out: &mut Vec<u8>) {
-    if text.is_ascii() {
-        out.extend(text.iter().map(u8::to_ascii_uppercase));
-    } else {
-        out.extend_from_slice(String::from_utf8_lossy(text).to_uppercase().as_bytes());
+#[inline(always)]
+fn recase(text: &Text, out: &mut Vec<u8>, ascii: impl Fn(u8) -> u8, unicode: fn(&str) -> String) {
+    let start = out.len();
+    if !append(text, out, ascii).is_ascii() && !text.is_ascii() {
+        out.truncate(start);
+        out.extend_from_slice(unicode(&String::from_utf8_lossy(text)).as_bytes());
     }
 }
 
-pub fn lower(text: &[u8], out: &mut Vec<u8>) {
-    if text.is_ascii() {
-        out.extend(text.iter().map(u8::to_ascii_lowercase));
-    } else {
-        out.extend_from_slice(String::from_utf8_lossy(text).to_lowercase().as_bytes());
-    }
+pub fn upper(text: &Text, out: &mut Vec<u8>) {
+    recase(text, out, |byte| byte.to_ascii_uppercase(), str::to_uppercase);
+}
+
+pub fn lower(text: &Text, out: &mut Vec<u8>) {
+    recase(text, out, |byte| byte.to_ascii_lowercase(), str::to_lowercase);
 }
 
 pub fn code_point(text: &[u8]) -> i64 {
