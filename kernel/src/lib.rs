@@ -24,13 +24,13 @@ mod sort;
 pub mod user;
 mod vector;
 
-pub use aggregate::{Accumulate, Accumulator, Aggregator, Fraction, Groups, Reduction, State};
+pub use aggregate::{Accumulate, Accumulator, Aggregator, Fraction, Reduction, State};
 pub use batch::{Batch, Column};
 pub use bits::{Bitmap, BitmapMut};
 pub use buffer::{Buffer, BufferMut};
 pub use error::{Error, Result};
 pub use function::Call;
-pub use group::{Finder, Grouper};
+pub use group::{Few, Finder, Grouper, Groups};
 pub use join::JoinTable;
 pub use level::{Hybrid, LeafScopes, Levels, Nesting, locate, unpack};
 pub use partition::partitions;

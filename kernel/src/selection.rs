@@ -1,5 +1,7 @@
 //! Which slots of a batch are wanted.
 
+use std::sync::OnceLock;
+
 use crate::{Bitmap, Buffer};
 
 /// Below one slot in this many, gathering by index beats compressing every block (the `filter` benchmarks).
@@ -27,14 +29,15 @@ pub enum Selection {
 /// The ascending indices of a few slots, with the bitmap that they came from.
 #[derive(Clone, Debug)]
 pub struct SelectionVector {
-    indices: Buffer<u32>,
+    /// Made on first use, since many selections are only counted or passed to another scope.
+    indices: OnceLock<Buffer<u32>>,
     mask: Bitmap,
 }
 
 impl SelectionVector {
     /// The selected slots.
     pub fn indices(&self) -> &[u32] {
-        &self.indices
+        self.indices.get_or_init(|| self.mask.indices())
     }
 }
 
@@ -44,7 +47,7 @@ impl Selection {
         if mask.all() {
             Self::All
         } else if mask.count_ones() < mask.len() / SPARSE {
-            Self::Indices(SelectionVector { indices: mask.indices(), mask })
+            Self::Indices(SelectionVector { indices: OnceLock::new(), mask })
         } else {
             Self::Bitmap(mask)
         }
@@ -73,7 +76,7 @@ impl Selection {
         match self {
             Self::All => values.clone(),
             Self::Bitmap(mask) => crate::moves::compress(values, mask),
-            Self::Indices(few) => crate::moves::gather(values, &few.indices),
+            Self::Indices(few) => crate::moves::gather(values, few.indices()),
         }
     }
 }

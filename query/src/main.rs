@@ -17,6 +17,10 @@ use striate::{
     output::{self, Format, printable},
 };
 
+/// Its arenas use huge pages and outlive a `free`, so a query spends little on page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Dremel's SQL over nested Parquet files
 #[derive(Parser)]
 #[command(version)]

@@ -3,9 +3,8 @@
 use std::{fs::File, io, ops::Range};
 
 use bytes::Bytes;
-use striate_kernel::BufferMut;
 
-use crate::{Result, Stop, Tablet};
+use crate::{Result, Stop, Tablet, page::page_buffer};
 
 /// The bytes of a file, which many threads can read at once.
 pub trait Source: Send + Sync {
@@ -40,9 +39,7 @@ impl Source for File {
     }
 
     fn read_range(&self, range: Range<u64>) -> io::Result<Bytes> {
-        let mut buffer = BufferMut::<u8>::with_len((range.end - range.start) as usize);
-        read_exact_at(self, &mut buffer, range.start)?;
-        Ok(buffer.freeze().into_bytes())
+        page_buffer((range.end - range.start) as usize, |buffer| read_exact_at(self, buffer, range.start))
     }
 }
 

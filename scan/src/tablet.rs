@@ -8,8 +8,8 @@ use striate_kernel::{Bitmap, Nesting, Vector};
 
 use crate::{Error, Sieve, Skipping};
 
-/// The default for [`Request::batch_slots`]: a batch's vectors then stay in the second-level cache.
-pub const BATCH_SLOTS: usize = 8192;
+/// The default for [`Request::batch_slots`]: enough to hide the cost of each step, with vectors that stay in cache.
+pub const BATCH_SLOTS: usize = 32_768;
 
 /// Why a call gave no answer.
 #[derive(Debug)]

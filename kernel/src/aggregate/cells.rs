@@ -2,79 +2,78 @@
 
 use bytemuck::Pod;
 
-use crate::{BufferMut, Groups, simd::dispatch};
+use crate::{BufferMut, Groups, simd::prefetch};
 
-/// A running result that can take in another.
+/// A running result that can take in another. A cell of zeros has seen nothing.
 pub(super) trait Cell: Pod {
     fn merge(&mut self, other: Self);
 }
 
-/// With few groups, neighbouring slots often share one, and each would wait for the store of the last. So up to this
-/// many groups get [`STRIPES`] cells each, which slots use in turn.
-const FEW: usize = 256;
-const STRIPES: usize = 4;
-
-/// The cells of all groups. A cell of zeros has seen nothing.
-pub(super) struct Cells<C> {
-    cells: BufferMut<C>,
-    striped: BufferMut<C>,
-}
+/// The cells of all groups.
+pub(super) struct Cells<C>(BufferMut<C>);
 
 impl<C: Pod> Default for Cells<C> {
     fn default() -> Self {
-        Self { cells: BufferMut::default(), striped: BufferMut::default() }
+        Self(BufferMut::default())
     }
 }
 
 impl<C: Pod> Cells<C> {
     /// The cell of each group below `end`, and perhaps more.
     pub(super) fn reaching(&mut self, end: usize) -> &mut [C] {
-        self.cells.resize(end.max(self.cells.len()), C::zeroed());
-        &mut self.cells
+        self.0.resize(end.max(self.0.len()), C::zeroed());
+        &mut self.0
     }
 
     /// Whether nothing has been added.
     pub(super) fn is_empty(&self) -> bool {
-        self.cells.is_empty() && self.striped.is_empty()
+        self.0.is_empty()
     }
 
-    /// Calls `add` with a cell of each slot's group, that group, and the slot's value.
+    /// Calls `add` with the cell of each of `ids`, which are below `end`, and the value beside that id.
     #[inline]
-    pub(super) fn scatter<V: Copy>(&mut self, groups: &Groups, values: &[V], mut add: impl FnMut(&mut C, u32, V)) {
-        let ids = &*groups.ids();
+    pub(super) fn for_each<V: Copy>(
+        &mut self,
+        ids: &[u32],
+        end: usize,
+        values: &[V],
+        mut add: impl FnMut(&mut C, u32, V),
+    ) {
+        /// Past this many bytes of cells, most are far from the core.
+        const CACHED: usize = 1 << 20;
+        const LOOK_AHEAD: usize = 24;
+
         assert_eq!(ids.len(), values.len(), "a group for each value");
-        let mut done = 0;
-        if groups.end() <= FEW && ids.len() >= FEW {
-            self.striped.resize(FEW * STRIPES, C::zeroed());
-            let striped: &mut [[C; STRIPES]; FEW] = self.striped.as_chunks_mut().0.try_into().expect("just resized");
-            let rounds = ids.as_chunks::<STRIPES>().0.iter().zip(values.as_chunks::<STRIPES>().0);
-            done = rounds.len() * STRIPES;
-            dispatch!(|simd| for (ids, values) in rounds {
-                for stripe in 0..STRIPES {
-                    add(&mut striped[ids[stripe] as usize % FEW][stripe], ids[stripe], values[stripe]);
-                }
-            });
+        let cells = self.reaching(end);
+        let ahead = ids.get(LOOK_AHEAD..).filter(|_| size_of_val(cells) > CACHED).unwrap_or_default();
+        for ((&id, &value), &later) in ids.iter().zip(values).zip(ahead) {
+            prefetch(cells, later as usize);
+            add(&mut cells[id as usize], id, value);
         }
-        let cells = self.reaching(groups.end());
-        for (&id, &value) in ids[done..].iter().zip(&values[done..]) {
+        for (&id, &value) in ids[ahead.len()..].iter().zip(&values[ahead.len()..]) {
             add(&mut cells[id as usize], id, value);
         }
     }
 
-    /// Hands `merge` each stripe with its group's own cell, and gives the cells of the groups below `end`.
-    pub(super) fn finish_with(mut self, end: usize, mut merge: impl FnMut(&mut C, u32, C)) -> BufferMut<C> {
-        self.cells.resize(end, C::zeroed());
-        for ((cell, id), stripes) in self.cells.iter_mut().zip(0..).zip(self.striped.chunks(STRIPES)) {
-            stripes.iter().for_each(|&stripe| merge(cell, id, stripe));
+    /// The cell of each group below `end`.
+    pub(super) fn finish(mut self, end: usize) -> BufferMut<C> {
+        self.0.resize(end, C::zeroed());
+        self.0
+    }
+}
+
+impl<C: Cell> Cells<C> {
+    /// Calls `add` with each slot's value, and a cell that counts for its group.
+    #[inline]
+    pub(super) fn scatter<V: Copy>(&mut self, groups: &Groups, values: &[V], add: impl Fn(&mut C, V)) {
+        match groups {
+            Groups::Few(few) => self.merge(few.groups(), few.end(), &few.tally(values, add, C::merge)),
+            _ => self.for_each(&groups.ids(), groups.end(), values, |cell, _, value| add(cell, value)),
         }
-        self.cells
     }
 
-    /// The cell of each group below `end`.
-    pub(super) fn finish(self, end: usize) -> BufferMut<C>
-    where
-        C: Cell,
-    {
-        self.finish_with(end, |cell, _, stripe| cell.merge(stripe))
+    /// Merges each of `others` into the cell of the id beside it.
+    pub(super) fn merge(&mut self, ids: &[u32], end: usize, others: &[C]) {
+        self.for_each(ids, end, others, |cell, _, other| cell.merge(other));
     }
 }

@@ -35,19 +35,20 @@ impl Accumulate for Count {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
         match &groups.filter(&counted(&self.reduction, &args[0])) {
             Groups::One(slots) => self.counts.reaching(1)[0] += *slots as i64,
-            groups @ Groups::Each(ids, _) => self.counts.scatter(groups, ids, |count, _, _| *count += 1),
+            Groups::Few(few) => self.counts.merge(few.groups(), few.end(), few.counts()),
+            groups @ Groups::Each(ids, _) => self.counts.scatter(groups, ids, |count, _| *count += 1),
         }
     }
 
     fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) {
         let lists = lists.keep_elements(&counted(&self.reduction, &args[0]));
         let parents = parents.filter(lists.filled());
-        self.counts.scatter(&parents, &lists.filled_lengths(), |count, _, length| *count += i64::from(length));
+        self.counts.scatter(&parents, &lists.filled_lengths(), |count, length| *count += i64::from(length));
     }
 
     fn merge(&mut self, groups: &Groups, columns: &[Vector]) {
         let counts = columns[0].stored().flatten().in_lane(Lane::I64);
-        self.counts.scatter(groups, counts.numbers(), |count, _, more| count.merge(more));
+        self.counts.scatter(groups, counts.numbers(), |count, more| count.merge(more));
     }
 
     fn state(self: Box<Self>, end: usize) -> State {

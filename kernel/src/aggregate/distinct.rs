@@ -30,10 +30,11 @@ impl Distinct {
 
 impl Accumulate for Distinct {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
-        let Groups::Each(ids, _) = groups else {
-            self.first.group(args);
+        if let Groups::One(_) = groups {
+            self.first.assign(args);
             return;
-        };
+        }
+        let ids = &groups.ids();
         let in_first = Bitmap::test(ids, |id| id == 0);
         let (first, others) = (Selection::new(in_first.clone()), Selection::new(!&in_first));
         self.first.group(&[args[0].filter(&first)]);

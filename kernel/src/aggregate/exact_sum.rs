@@ -8,7 +8,8 @@ use super::{
     within::exact_sums,
 };
 use crate::{
-    Accumulate, Aggregator, Bitmap, BufferMut, Flat, Groups, Native, Nesting, Reduction, State, Vector, simd::dispatch,
+    Accumulate, Aggregator, Bitmap, BufferMut, Few, Flat, Groups, Native, Nesting, Reduction, State, Values, Vector,
+    simd::dispatch, vector::with_codes,
 };
 
 /// The cell that nearly every value goes to. What overflows it goes to a [`Wide`] one.
@@ -69,7 +70,8 @@ impl ExactSum {
 
     fn add_narrow<V: Copy>(&mut self, groups: &Groups, values: &[V], cell: impl Fn(V) -> Narrow) {
         let mut overflows = Vec::new();
-        self.narrow.scatter(groups, values, |sum, id, value| sum.add(cell(value), &mut overflows, id));
+        self.narrow
+            .for_each(&groups.ids(), groups.end(), values, |sum, id, value| sum.add(cell(value), &mut overflows, id));
         widen(&mut self.wide, groups.end(), overflows);
     }
 
@@ -79,11 +81,12 @@ impl ExactSum {
             (Groups::One(slots), Flat::I32(_) | Flat::I64(_)) => {
                 self.wide.reaching(1)[0].merge(Wide { sum: total(values), wraps: 0, count: *slots as i64 });
             }
+            (Groups::Few(few), _) if let Some(cells) = tally(few, values) => {
+                self.add_narrow(&Groups::new(few.groups().clone(), few.end()), &cells, |cell| cell);
+            }
             (_, Flat::I32(values)) => self.add_narrow(groups, values, |value| Narrow { sum: value.into(), count: 1 }),
             (_, Flat::I64(values)) => self.add_narrow(groups, values, |sum| Narrow { sum, count: 1 }),
-            _ => {
-                self.wide.scatter(groups, values.numbers(), |cell, _, sum| cell.merge(Wide { sum, wraps: 0, count: 1 }))
-            }
+            _ => self.wide.scatter(groups, values.numbers(), |cell, sum| cell.merge(Wide { sum, wraps: 0, count: 1 })),
         }
     }
 
@@ -95,10 +98,8 @@ impl ExactSum {
     }
 
     /// The sums and counts of the groups below `end`, and how often each sum has wrapped if one may have.
-    fn totals(mut self, end: usize) -> (Flat, BufferMut<i64>, Option<BufferMut<i64>>) {
-        let mut overflows = Vec::new();
-        let narrow = self.narrow.finish_with(end, |cell, id, stripe| cell.add(stripe, &mut overflows, id));
-        widen(&mut self.wide, end, overflows);
+    fn totals(self, end: usize) -> (Flat, BufferMut<i64>, Option<BufferMut<i64>>) {
+        let narrow = self.narrow.finish(end);
         if self.wide.is_empty() {
             return (column(&narrow, |cell| cell.sum).into(), column(&narrow, |cell| cell.count), None);
         }
@@ -112,6 +113,32 @@ impl ExactSum {
             Some(column(&wide, |cell| cell.wraps)),
         )
     }
+}
+
+/// The sum and count of each code's values, if the sums cannot overflow.
+fn tally(few: &Few, values: &Flat) -> Option<BufferMut<Narrow>> {
+    /// Where a count rides above a sum of 32-bit values. The sum's sign borrows from it, and is paid back.
+    const COUNT_SHIFT: u32 = 48;
+
+    let merge = |sum: &mut i64, more| *sum += more;
+    let sums = match values {
+        Flat::I32(values) if !few.is_counted() && values.len() <= 1 << 15 => {
+            let add = |both: &mut i64, value: i32| *both = both.wrapping_add(i64::from(value) + (1 << COUNT_SHIFT));
+            let both = few.tally(values, add, |both, more| *both = both.wrapping_add(more));
+            let cells = BufferMut::from_values(both.iter().map(|&both| {
+                let sum = both << (64 - COUNT_SHIFT) >> (64 - COUNT_SHIFT);
+                Narrow { sum, count: (both.wrapping_sub(sum) as u64 >> COUNT_SHIFT) as i64 }
+            }));
+            few.offer_counts(cells.iter().map(|cell| cell.count));
+            return Some(cells);
+        }
+        Flat::I32(values) => few.tally(values, |sum, value| merge(sum, value.into()), merge),
+        Flat::I64(wide) if values.significant_bits()? + wide.len().next_power_of_two().ilog2() <= 64 => {
+            few.tally(wide, merge, merge)
+        }
+        _ => return None,
+    };
+    Some(BufferMut::from_values(sums.iter().zip(few.counts().iter()).map(|(&sum, &count)| Narrow { sum, count })))
 }
 
 fn column<C, T: Native>(cells: &[C], field: impl Fn(&C) -> T) -> BufferMut<T> {
@@ -137,14 +164,19 @@ fn total(values: &Flat) -> i128 {
 
 impl Accumulate for ExactSum {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
-        self.add(groups, &args[0].stored().flatten());
+        match (groups, args[0].stored()) {
+            (&Groups::One(slots), Values::Coded(coded)) if let Flat::I32(entries) = &**coded.dictionary() => {
+                let sum: i64 = with_codes!(coded, |codes| codes.entries(entries).map(i64::from).sum());
+                self.wide.reaching(1)[0].merge(Wide { sum: sum.into(), wraps: 0, count: slots as i64 });
+            }
+            (_, values) => self.add(groups, &values.flatten()),
+        }
     }
 
     /// Summing each list first leaves one scattered addition a list, not one an element.
     fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) {
-        let values = args[0].stored().flatten();
-        match exact_sums(&values, lists) {
-            None => self.add(&parents.repeat(lists), &values),
+        match exact_sums(args[0].stored(), lists) {
+            None => self.update(&parents.repeat(lists), args),
             // A SUM needs only to know that it has some value.
             Some(sums) if self.output.is_some() => self.add(&parents.filter(lists.filled()), &sums),
             Some(sums) => {
@@ -161,7 +193,7 @@ impl Accumulate for ExactSum {
         let (counts, wraps) = (counts.in_lane(Lane::I64), wraps.in_lane(Lane::I64));
         let rows = sums.numbers().iter().zip(counts.numbers().iter().zip(wraps.numbers()));
         let cells = BufferMut::from_values(rows.map(|(&sum, (&count, &wraps))| Wide { sum, wraps, count }));
-        self.wide.scatter(groups, &cells, |cell, _, other| cell.merge(other));
+        self.wide.scatter(groups, &cells, |cell, other| cell.merge(other));
     }
 
     fn state(self: Box<Self>, end: usize) -> State {

@@ -54,11 +54,11 @@ impl Accumulate for Extreme {
                     self.wide.reaching(1)[0].merge(wide(key, sign));
                 }
             }
-            (_, Flat::I32(keys)) => self.narrow.scatter(groups, &keys, |best, _, key| {
+            (_, Flat::I32(keys)) => self.narrow.scatter(groups, &keys, |best, key| {
                 best.merge(Best((i64::from(key) * i64::from(sign) + NARROW_ZERO) as u64));
             }),
-            (_, Flat::I64(keys)) => self.wide.scatter(groups, &keys, |best, _, key| best.merge(wide(key.into(), sign))),
-            (_, keys) => self.wide.scatter(groups, keys.numbers(), |best, _, key| best.merge(wide(key, sign))),
+            (_, Flat::I64(keys)) => self.wide.scatter(groups, &keys, |best, key| best.merge(wide(key.into(), sign))),
+            (_, keys) => self.wide.scatter(groups, keys.numbers(), |best, key| best.merge(wide(key, sign))),
         }
     }
 

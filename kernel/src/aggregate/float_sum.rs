@@ -31,11 +31,15 @@ impl FloatSum {
     }
 
     fn add<T: Copy + Into<f64>>(&mut self, groups: &Groups, values: &[T]) {
+        let add = |total: &mut Total, value: T| total.merge(Total { sum: value.into(), count: 1.0 });
         match groups {
             Groups::One(_) => self.totals.reaching(1)[0].merge(Total { sum: sum(values), count: values.len() as f64 }),
-            _ => self
-                .totals
-                .scatter(groups, values, |total, _, value| total.merge(Total { sum: value.into(), count: 1.0 })),
+            Groups::Few(few) => {
+                let totals = few.tally(values, add, Total::merge);
+                few.offer_counts(totals.iter().map(|total| total.count as i64));
+                self.totals.merge(few.groups(), few.end(), &totals);
+            }
+            Groups::Each(..) => self.totals.scatter(groups, values, add),
         }
     }
 }
@@ -65,7 +69,7 @@ impl Accumulate for FloatSum {
     fn merge(&mut self, groups: &Groups, columns: &[Vector]) {
         let [sums, counts] = [0, 1].map(|column| columns[column].stored().flatten());
         let totals = sums.numbers().iter().zip(counts.numbers()).map(|(&sum, &count)| Total { sum, count });
-        self.totals.scatter(groups, &BufferMut::from_values(totals), |total, _, other| total.merge(other));
+        self.totals.scatter(groups, &BufferMut::from_values(totals), |total, other| total.merge(other));
     }
 
     fn state(self: Box<Self>, end: usize) -> State {

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use striate_expr::{Lane, Type, function::UserFunction};
 
-pub use accumulator::{Accumulate, Accumulator, Groups, State};
+pub use accumulator::{Accumulate, Accumulator, State};
 pub(crate) use sketch::{hashes, mix};
 
 /// What is computed from the non-null values of the first argument.

@@ -45,14 +45,14 @@ impl Variance {
 impl Accumulate for Variance {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
         let values = args[0].stored().flatten().doubles(self.scale);
-        self.moments.scatter(groups, &values, |cell, _, mean| cell.merge(Moments { count: 1.0, mean, squares: 0.0 }));
+        self.moments.scatter(groups, &values, |cell, mean| cell.merge(Moments { count: 1.0, mean, squares: 0.0 }));
     }
 
     fn merge(&mut self, groups: &Groups, columns: &[Vector]) {
         let [counts, means, squares] = [0, 1, 2].map(|column| columns[column].stored().flatten());
         let rows = counts.numbers().iter().zip(means.numbers().iter().zip(squares.numbers()));
         let rows = BufferMut::from_values(rows.map(|(&count, (&mean, &squares))| Moments { count, mean, squares }));
-        self.moments.scatter(groups, &rows, |cell, _, other| cell.merge(other));
+        self.moments.scatter(groups, &rows, |cell, other| cell.merge(other));
     }
 
     fn state(self: Box<Self>, end: usize) -> State {

@@ -3,13 +3,14 @@
 use std::hint::select_unpredictable;
 
 use bytemuck::Pod;
+use num_traits::{WrappingAdd, WrappingSub};
 use striate_expr::Lane;
 
 use super::{accumulator::without_nulls, count::counted, holistic, sketch};
 use crate::{
-    Aggregator, Bitmap, Buffer, BufferMut, Flat, Groups, Native, Nesting, Reduction, Selection, Vector,
+    Aggregator, Bitmap, Buffer, BufferMut, Flat, Groups, Native, Nesting, Reduction, Selection, Values, Vector, moves,
     simd::{BLOCK, block_at, dispatch, first_block},
-    vector::with_numbers,
+    vector::{with_codes, with_numbers},
 };
 
 impl Aggregator {
@@ -67,10 +68,10 @@ impl Aggregator {
         }
         let (values, is_text) = (|| args[0].stored().flatten(), args[0].lane() == Lane::Text);
         let results: Flat = match &self.reduction {
-            Reduction::Sum => match values() {
-                Flat::F32(values) => float_sums(&values, lists).into(),
-                Flat::F64(values) => float_sums(&values, lists).into(),
-                values => exact_sums(&values, lists)?,
+            Reduction::Sum => match args[0].lane() {
+                Lane::F32 => float_sums::<f32>(values().numbers(), lists).into(),
+                Lane::F64 => float_sums::<f64>(values().numbers(), lists).into(),
+                _ => exact_sums(args[0].stored(), lists)?,
             },
             Reduction::Min | Reduction::Max if !is_text => {
                 extremes(&values().keys(), lists, self.reduction == Reduction::Max).keyed_values(self.input.lane())
@@ -112,8 +113,8 @@ impl Nesting {
 
 /// Runs `step` over each block of `values`, with the block's starts, and keeps its output at the end of each list.
 macro_rules! scan_lists {
-    ($values:expr, $lists:expr, |$simd:ident, $block:ident, $starts:ident, $out:ident| $step:expr) => {{
-        let ends = $lists.ends();
+    ($values:expr, $lists:expr, $ends:expr, |$simd:ident, $block:ident, $starts:ident, $out:ident| $step:expr) => {{
+        let ends = $ends;
         let mut results = BufferMut::with_len(ends.count_ones());
         let (kept, masks) = (results.padded_mut(), $lists.starts().words().iter().zip(ends.words().iter()));
         dispatch!(|$simd| {
@@ -134,7 +135,7 @@ macro_rules! scan_lists {
 #[inline]
 fn fold_lists<T: Pod, A: Pod>(values: &[T], lists: &Nesting, step: impl Fn(A, T, bool) -> A) -> BufferMut<A> {
     let mut carried = A::zeroed();
-    scan_lists!(values, lists, |simd, block, starts, out| {
+    scan_lists!(values, lists, lists.ends(), |simd, block, starts, out| {
         let mut folded = carried;
         for slot in 0..BLOCK {
             folded = step(folded, block[slot], starts >> slot & 1 == 1);
@@ -144,40 +145,51 @@ fn fold_lists<T: Pod, A: Pod>(values: &[T], lists: &Nesting, step: impl Fn(A, T,
     })
 }
 
-/// The sum of each list that is not empty, as the difference of two running sums, if the values bound those to 64 bits.
-pub(super) fn exact_sums(values: &Flat, lists: &Nesting) -> Option<Flat> {
-    let bounds = values.bounds()?;
-    let reach = bounds.start().checked_abs()?.max(*bounds.end()).checked_mul(values.len() as i128)?;
-    match Lane::holding(reach) {
-        Lane::I32 => {
-            let (values, mut sum) = (values.in_lane(Lane::I32), 0);
-            let running = scan_lists!(values.numbers::<i32>(), lists, |simd, block, _starts, out| {
+/// The sum of each list that is not empty, if the values bound those to 64 bits.
+///
+/// It is the difference of two running sums. Those may wrap, as long as no list's own sum can.
+pub(super) fn exact_sums(values: &Values, lists: &Nesting) -> Option<Flat> {
+    let values = if values.entries().len() > values.len() { &values.flatten().into() } else { values };
+    // A list lies in a run of words with no start, and in the word on either side.
+    let gaps = lists.starts().words().split(|&word| word != 0).map(<[u64]>::len);
+    let longest = (gaps.max().unwrap_or(0) + 2) * BLOCK;
+    let ends = lists.ends();
+    Some(match (values, values.entries().significant_bits()? + longest.next_power_of_two().ilog2()) {
+        (Values::Coded(coded), ..=32) if let Flat::I32(entries) = &**coded.dictionary() => {
+            // The lookups are scalar and leave the adders idle, so a scalar running sum comes free.
+            differences(&with_codes!(coded, |codes| running_sums(codes.entries(entries), &ends))).into()
+        }
+        (_, ..=32) => {
+            let (values, mut sum) = (values.flatten().in_lane(Lane::I32), 0);
+            let running = scan_lists!(values.numbers::<i32>(), lists, ends, |simd, block, _starts, out| {
                 sum = simd.running_sums(block, sum, out);
             });
-            Some(differences(&running).into())
+            differences(&running).into()
         }
-        Lane::I64 => Some(
-            match values {
-                Flat::I32(values) => {
-                    differences(&fold_lists(values, lists, |sum: i64, value, _| sum + i64::from(value)))
-                }
-                _ => {
-                    differences(&fold_lists(values.in_lane(Lane::I64).numbers::<i64>(), lists, |sum: i64, value, _| {
-                        sum + value
-                    }))
-                }
-            }
-            .into(),
-        ),
-        _ => None,
-    }
+        (_, ..=64) => differences(&match values.flatten() {
+            Flat::I32(values) => running_sums(values.iter().map(|&value| i64::from(value)), &ends),
+            values => running_sums(values.in_lane(Lane::I64).numbers::<i64>().iter().copied(), &ends),
+        })
+        .into(),
+        _ => return None,
+    })
 }
 
-fn differences<T: Native + std::ops::Sub<Output = T>>(running: &[T]) -> Buffer<T> {
+/// The wrapping sum of `values` up to each of `ends`.
+fn running_sums<T: Native + WrappingAdd>(values: impl ExactSizeIterator<Item = T>, ends: &Bitmap) -> Buffer<T> {
+    let mut sum = T::default();
+    let sums = BufferMut::from_values(values.map(|value| {
+        sum = sum.wrapping_add(&value);
+        sum
+    }));
+    moves::compress(&sums, ends)
+}
+
+fn differences<T: Native + WrappingSub>(running: &[T]) -> Buffer<T> {
     let mut steps = BufferMut::with_len(running.len());
     steps[0] = running[0];
     let pairs = steps[1..].iter_mut().zip(running.iter().zip(&running[1..]));
-    dispatch!(|simd| pairs.for_each(|(step, (&before, &after))| *step = after - before));
+    dispatch!(|simd| pairs.for_each(|(step, (before, after))| *step = after.wrapping_sub(before)));
     steps.freeze()
 }
 

@@ -34,12 +34,15 @@ pub struct Bitmap {
 impl Bitmap {
     /// The first `len` bits of `words`, lowest bit first.
     pub fn from_words(mut words: BufferMut<u64>, len: usize) -> Self {
-        assert!(len <= words.len() * BLOCK, "too few words for {len} bits");
-        words.set_len(len.div_ceil(BLOCK));
-        if let Some(last) = words.last_mut() {
-            *last &= low_bits((len - 1) % BLOCK + 1);
-        }
+        trim(&mut words, len);
         let ones = dispatch!(|simd| words.iter().map(|word| word.count_ones() as usize).sum());
+        Self { words: words.freeze(), len, ones }
+    }
+
+    /// As [`from_words`](Self::from_words), where it is known how many of the bits are set.
+    pub(super) fn counted(mut words: BufferMut<u64>, len: usize, ones: usize) -> Self {
+        trim(&mut words, len);
+        debug_assert_eq!(ones, words.iter().map(|word| word.count_ones() as usize).sum());
         Self { words: words.freeze(), len, ones }
     }
 
@@ -52,7 +55,11 @@ impl Bitmap {
 
     /// `len` copies of `bit`.
     pub fn filled(bit: bool, len: usize) -> Self {
-        Self::from_words(BufferMut::filled(if bit { u64::MAX } else { 0 }, len.div_ceil(BLOCK)), len)
+        Self::counted(
+            BufferMut::filled(u64::from(bit).wrapping_neg(), len.div_ceil(BLOCK)),
+            len,
+            usize::from(bit) * len,
+        )
     }
 
     /// Which of `values` pass a cheap `test`, which may also be given zeros.
@@ -178,6 +185,15 @@ impl Bitmap {
     }
 }
 
+/// Cuts `words` down to `len` bits, with zeros after the last.
+fn trim(words: &mut BufferMut<u64>, len: usize) {
+    assert!(len <= words.len() * BLOCK, "too few words for {len} bits");
+    words.set_len(len.div_ceil(BLOCK));
+    if let Some(last) = words.last_mut() {
+        *last &= low_bits((len - 1) % BLOCK + 1);
+    }
+}
+
 impl BitAnd for &Bitmap {
     type Output = Bitmap;
 
@@ -198,7 +214,8 @@ impl Not for &Bitmap {
     type Output = Bitmap;
 
     fn not(self) -> Bitmap {
-        self.combine(self, |word, _| !word)
+        let words = dispatch!(|simd| BufferMut::from_values(self.words.iter().map(|word| !word)));
+        Bitmap::counted(words, self.len, self.len - self.ones)
     }
 }
 

@@ -4,8 +4,9 @@ use std::array;
 
 use super::{Bitmap, BitmapMut, bits_at};
 use crate::{
-    Buffer, BufferMut, moves,
-    simd::{BLOCK, block_at, dispatch, ones},
+    Buffer, BufferMut,
+    moves::{self, Bounded, Frozen, Index},
+    simd::{BLOCK, CodeSet, block_at, dispatch, ones},
 };
 
 /// For each byte, how many of its bits are set up to and including each one.
@@ -71,7 +72,7 @@ impl Bitmap {
                 read += mask.count_ones() as usize;
             }
         });
-        Self::from_words(words, mask.len())
+        Self::counted(words, mask.len(), self.count_ones())
     }
 
     /// The bits at `indices`. With a predicate's result for each entry of a dictionary, this tests its codes.
@@ -82,10 +83,31 @@ impl Bitmap {
     /// assert_eq!(Bitmap::from([0, 1]).gather(&[1, 1, 0]), Bitmap::from([1, 1, 0]));
     /// ```
     pub fn gather(&self, indices: &[u32]) -> Self {
-        let places = dispatch!(|simd| BufferMut::from_values(indices.iter().map(|index| index / 32)));
-        let halves: &[u32] = bytemuck::cast_slice(self.words());
-        let halves = moves::gather(&halves[..self.len().div_ceil(32)], &places);
-        Self::test_pairs(&halves, indices, |half, index| half >> (index % 32) & 1 == 1)
+        self.gather_bounded(&Bounded::new(indices))
+    }
+
+    pub(crate) fn gather_bounded<I: Index>(&self, indices: &Bounded<impl Frozen<Target = [I]>>) -> Self {
+        assert!(indices.end() <= self.len(), "an index past the last bit");
+        if indices.end() > indices.indices().len() {
+            let (indices, halves): (_, &[u32]) = (indices.indices(), bytemuck::cast_slice(self.words()));
+            let halves = BufferMut::from_values(indices.iter().map(|index| halves[index.place() / 32]));
+            return Self::test_pairs(&halves, indices, |half, index| half >> (index.into() % 32) & 1 == 1);
+        }
+        // With a byte for each bit, an index costs one load and no shift.
+        let bits = self.slice(0..indices.end());
+        let bytes = moves::expand(&BufferMut::filled(1u8, bits.count_ones()), &bits);
+        Self::test(&indices.gather(&bytes), |byte| byte != 0)
+    }
+
+    /// As [`gather`](Self::gather), for indices of one byte. One past the last bit gives zero.
+    pub(crate) fn gather_by_bytes(&self, indices: &[u8]) -> Self {
+        let members = self.words().iter().take(4).zip((0..).step_by(BLOCK));
+        let set: CodeSet = members.flat_map(|(&word, first)| ones(word).map(move |bit| (first + bit) as u8)).collect();
+        let mut words = BufferMut::with_len(indices.len().div_ceil(BLOCK));
+        dispatch!(|simd| for (word, indices) in words.iter_mut().zip(indices.chunks(BLOCK)) {
+            *word = set.test(simd, indices);
+        });
+        Self::from_words(words, indices.len())
     }
 
     /// The places of the set bits: a selection vector.
@@ -96,13 +118,18 @@ impl Bitmap {
     pub fn indices(&self) -> Buffer<u32> {
         assert!(u32::try_from(self.len()).is_ok(), "too many bits to index");
         let mut indices = BufferMut::with_len(self.count_ones());
-        let (out, sparse) = (indices.padded_mut(), self.count_ones() < self.len() / BLOCK);
+        let (out, sparse) = (indices.padded_mut(), self.count_ones() < self.len() / 24);
         dispatch!(|simd| {
             let mut written = 0;
-            for (&word, first) in self.words().iter().zip((0..).step_by(BLOCK)) {
+            for (&word, first) in self.words().iter().zip((0u32..).step_by(BLOCK)) {
                 let out = block_at(out, written);
-                if sparse {
-                    out.iter_mut().zip(ones(word)).for_each(|(index, bit)| *index = first + bit as u32);
+                // Writing a fixed number, of which the excess is overwritten, spares a branch on each bit.
+                if sparse && word.count_ones() <= 4 {
+                    let mut rest = word;
+                    for index in &mut out[..4] {
+                        *index = first.wrapping_add(rest.trailing_zeros());
+                        rest &= rest.wrapping_sub(1);
+                    }
                 } else {
                     simd.compress(&array::from_fn(|bit| first + bit as u32), word, out);
                 }

@@ -64,10 +64,10 @@ impl PerEntry {
             Outcome { values: Arc::new(values), failed }
         });
         let values = match &*results.values {
-            Flat::Bool(bits) => bits.gather(coded.codes()).into(),
+            Flat::Bool(bits) => coded.test(bits).into(),
             _ => coded.with_dictionary(results.values.clone()).into(),
         };
-        Some(Outcome { values, failed: results.failed.as_ref().map(|failed| failed.gather(coded.codes())) })
+        Some(Outcome { values, failed: results.failed.as_ref().map(|failed| coded.test(failed)) })
     }
 }
 
@@ -75,8 +75,5 @@ impl PerEntry {
 fn shared_codes<'a>(operands: &[&'a Values]) -> Option<&'a Coded> {
     let mut varying = operands.iter().filter(|operand| !matches!(operand, Values::Constant(..)));
     let Values::Coded(first) = varying.next()? else { return None };
-    let shares = |other: &Coded| {
-        other.codes().as_ptr() == first.codes().as_ptr() && other.dictionary().len() == first.dictionary().len()
-    };
-    varying.all(|other| matches!(other, Values::Coded(other) if shares(other))).then_some(first)
+    varying.all(|other| matches!(other, Values::Coded(other) if first.shares_codes(other))).then_some(first)
 }

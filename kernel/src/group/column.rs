@@ -9,7 +9,12 @@ use super::{
     memo::Memo,
     table::{Ints, OwnedTexts, Table},
 };
-use crate::{Bitmap, Buffer, BufferMut, Flat, Values, Vector, moves, simd::dispatch};
+use crate::{
+    Bitmap, Buffer, BufferMut, Flat, Values, Vector,
+    moves::{self, Bounded},
+    simd::dispatch,
+    vector::with_codes,
+};
 
 /// The distinct values of one key. NULL is number 0.
 #[derive(Clone)]
@@ -43,13 +48,19 @@ impl ColumnIds {
             values if values.is_empty() => Buffer::from_iter([]),
             Values::Flat(flat) => self.flat.numbers(&flat, unknown),
             Values::Constant(value, len) => BufferMut::filled(self.flat.numbers(&value, unknown)[0], len).freeze(),
+            // A long dictionary of numbers would be learnt for few uses of each entry.
+            ref values @ Values::Coded(ref coded)
+                if values.lane() != Lane::Text && coded.dictionary().len() > values.len() =>
+            {
+                self.flat.numbers(&values.flatten(), unknown)
+            }
             Values::Coded(coded) => {
                 self.coded.take_if(|(dictionary, _)| !Arc::ptr_eq(dictionary, coded.dictionary()));
                 let (dictionary, memo) =
                     self.coded.get_or_insert_with(|| (coded.dictionary().clone(), Memo::default()));
-                memo.numbers(coded.codes(), dictionary.len(), |codes| {
+                with_codes!(coded, |codes| memo.numbers(codes, dictionary.len(), |codes| {
                     self.flat.numbers(&dictionary.gather(codes), unknown)
-                })
+                }))
             }
         };
         key.validity().map_or_else(|| ids.clone(), |validity| moves::expand(&ids, validity))
@@ -103,7 +114,7 @@ impl NarrowIds {
             Flat::I32(keys) => offsets(keys, first),
             keys => offsets(keys.numbers::<i64>(), first),
         };
-        memo.numbers(&codes, size, |codes| {
+        memo.numbers(&Bounded::new(&*codes), size, |codes| {
             self.table
                 .numbers(&BufferMut::from_values(codes.iter().map(|&code| first.wrapping_add(code.into()))), unknown)
         })

@@ -1,6 +1,9 @@
 //! Grouping: giving each distinct key a small number.
 
 mod column;
+mod digits;
+mod few;
+mod groups;
 mod memo;
 mod table;
 
@@ -8,8 +11,15 @@ use std::ops::Range;
 
 use striate_expr::Type;
 
-use crate::{Bitmap, Buffer, BufferMut, Vector, moves, simd::dispatch};
+use crate::{
+    Bitmap, Buffer, BufferMut, Coded, Vector,
+    moves::{self, Bounded},
+    simd::dispatch,
+};
 use column::ColumnIds;
+use digits::Digits;
+pub use few::Few;
+pub use groups::Groups;
 use memo::Memo;
 use table::{Ints, Table};
 
@@ -32,6 +42,7 @@ pub struct Grouper {
     /// Each further key, and the pairs of its numbers with those of all the keys before it.
     rest: Vec<(ColumnIds, PairIds)>,
     has_null_group: bool,
+    digits: Option<Digits>,
 }
 
 /// Looks keys up among the groups that a [`Grouper`] had. Clones share its tables, so each thread can have its own.
@@ -65,7 +76,7 @@ impl Grouper {
     /// No groups yet, of one or more keys.
     pub fn new(types: &[Type]) -> Self {
         let rest = types[1..].iter().map(|&ty| (ColumnIds::new(ty), PairIds::default())).collect();
-        Self { first: ColumnIds::new(types[0]), rest, has_null_group: false }
+        Self { first: ColumnIds::new(types[0]), rest, has_null_group: false, digits: None }
     }
 
     /// The numbers in use.
@@ -77,6 +88,43 @@ impl Grouper {
     pub fn group(&mut self, keys: &[Vector]) -> Buffer<u32> {
         self.has_null_group |= self.rest.is_empty() && keys[0].validity().is_some();
         self.numbers(keys, Unknown::Insert)
+    }
+
+    /// As [`group`](Self::group), in the form that aggregates take fastest.
+    ///
+    /// ```
+    /// use striate_kernel::{Grouper, Type, Vector};
+    ///
+    /// let groups = Grouper::new(&[Type::BIGINT]).assign(&[Vector::new(vec![7, 9, 7])]);
+    /// assert_eq!((&*groups.ids(), groups.end()), (&[1, 2, 1][..], 3));
+    /// ```
+    pub fn assign(&mut self, keys: &[Vector]) -> Groups {
+        /// The fewest slots for each code that repay setting up its cells.
+        const SLOTS_PER_CODE: usize = 4;
+
+        let has_few = |groups: Range<usize>| groups.end <= Coded::BYTE_ENTRIES + 1;
+        let known = self.digits.take();
+        let (codes, groups) = if has_few(self.groups())
+            && let Some((mut digits, codes)) = Digits::spell(known, keys)
+        {
+            let groups = digits
+                .groups(&codes, |slots| self.group(&keys.iter().map(|key| key.gather(slots)).collect::<Vec<_>>()));
+            self.digits = Some(digits);
+            (codes, groups)
+        } else {
+            let (ids, used) = (self.group(keys), self.groups());
+            if used.len() > Coded::BYTE_ENTRIES {
+                return Groups::Each(ids, used.end);
+            }
+            let codes = dispatch!(|simd| BufferMut::from_values(ids.iter().map(|id| (id - used.start as u32) as u8)));
+            (codes.freeze(), (used.start as u32..used.end as u32).collect())
+        };
+        let (is_worthwhile, end) = (codes.len() >= SLOTS_PER_CODE * groups.len(), self.groups().end);
+        if is_worthwhile {
+            Groups::Few(Few::new(codes, groups, end))
+        } else {
+            Groups::Each(moves::gather(&groups, &codes), end)
+        }
     }
 
     /// A view of the groups so far, for looking keys up.
@@ -164,7 +212,7 @@ impl PairIds {
             self.memo = Memo::default();
         }
         let codes = dispatch!(|simd| BufferMut::from_values(sides.map(|(left, right)| left << shift | right)));
-        self.memo.numbers(&codes, size as usize, |codes| {
+        self.memo.numbers(&Bounded::new(&*codes), size as usize, |codes| {
             let pairs = BufferMut::from_values(codes.iter().map(|code| pair(code >> shift, code % (1 << shift))));
             self.table.numbers(&pairs[..], unknown)
         })

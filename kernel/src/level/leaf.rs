@@ -1,6 +1,6 @@
 //! The scopes that one leaf's levels describe.
 
-use crate::{Bitmap, Error, Levels, Nesting, Result, bits::bits_at};
+use crate::{Bitmap, Error, Levels, Nesting, Result};
 
 /// Which slots of a leaf open an occurrence of each scope around it.
 ///
@@ -63,7 +63,7 @@ impl LeafScopes {
 fn continues_only_inside(repeats: &Bitmap, inside: &Bitmap) -> bool {
     let (repeats, inside) = (&**repeats.words(), &**inside.words());
     let Some(first) = inside.first() else { return true };
-    let before = (1..inside.len()).map(|word| bits_at(inside, word * 64 - 1));
+    let before = inside.iter().zip(&inside[1..]).map(|(earlier, word)| earlier >> 63 | word << 1);
     let later = repeats[1..].iter().zip(&inside[1..]).zip(before);
     later.fold(repeats[0] & !(first & first << 1), |stray, ((repeats, inside), before)| {
         stray | repeats & !(inside & before)

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{
-    Bitmap, BitmapMut, Buffer, BufferMut, Flat, Selection, Values, Vector, bits::bits_at, moves, simd::dispatch,
-};
+use crate::{Bitmap, BitmapMut, Buffer, BufferMut, Flat, Selection, Values, Vector, moves, simd::dispatch};
 
 /// The lists of a scope, as two bitmaps. *Elements* are its occurrences, and *parents* those of the scope around it.
 ///
@@ -90,10 +88,10 @@ impl Nesting {
     /// Over the elements: which one is last in its list.
     pub fn ends(&self) -> Bitmap {
         let (starts, len) = (&**self.starts.words(), self.elements());
-        let mut ends = BufferMut::from_values((0..starts.len()).map(|word| bits_at(starts, word * 64 + 1)));
-        if let Some(last) = ends.last_mut() {
-            *last |= 1 << ((len - 1) % 64);
-        }
+        let Some(last) = starts.last() else { return self.starts.clone() };
+        let mut ends =
+            BufferMut::from_values(starts.iter().zip(&starts[1..]).map(|(word, next)| word >> 1 | next << 63));
+        ends.push(last >> 1 | 1 << ((len - 1) % 64));
         Bitmap::from_words(ends, len)
     }
 

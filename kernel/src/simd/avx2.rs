@@ -3,9 +3,9 @@
 
 use std::{arch::x86_64::*, array};
 
-use bytemuck::{Pod, bytes_of, bytes_of_mut, cast, pod_read_unaligned};
+use bytemuck::{Pod, bytes_of, bytes_of_mut, cast, cast_mut, cast_ref, pod_read_unaligned};
 
-use super::{BLOCK, PACKED_BLOCK, Simd, low_bits, portable::Portable};
+use super::{BLOCK, CodeSet, PACKED_BLOCK, Simd, low_bits, portable::Portable};
 
 /// Evidence that this CPU has AVX2, BMI1, BMI2, LZCNT and POPCNT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,19 @@ impl Avx2 {
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
     body()
+}
+
+// Out of line, so that loops keep their state in registers on the CPUs that never come here.
+#[cold]
+#[inline(never)]
+fn extract_by_table(word: u64, mask: u64) -> u64 {
+    Portable.extract_bits(word, mask)
+}
+
+#[cold]
+#[inline(never)]
+fn deposit_by_table(word: u64, mask: u64) -> u64 {
+    Portable.deposit_bits(word, mask)
 }
 
 pub(crate) struct Unpacker {
@@ -71,6 +84,21 @@ impl Avx2 {
         unsafe { _mm256_set_m128i(half(high), half(low)) }
     }
 
+    /// Compresses or expands bytes, eight at a time.
+    #[inline(always)]
+    fn move_bytes<const TOGETHER: bool>(self, values: &[u8; BLOCK], mask: u64, out: &mut [u8; BLOCK]) {
+        for apart in (0..BLOCK).step_by(8) {
+            let together = (mask & low_bits(apart)).count_ones() as usize;
+            let (from, to, table) = if TOGETHER { (apart, together, &COMPRESS) } else { (together, apart, &EXPAND) };
+            let (bytes, sources) = (pod_read_unaligned(&values[from..from + 8]), table[(mask >> apart) as u8 as usize]);
+            // SAFETY: `self` proves AVX2.
+            let moved = unsafe {
+                _mm_cvtsi128_si64(_mm_shuffle_epi8(_mm_cvtsi64_si128(bytes), _mm_cvtsi64_si128(cast(sources))))
+            };
+            out[to..to + 8].copy_from_slice(&moved.to_le_bytes());
+        }
+    }
+
     /// Compresses or expands 32- or 64-bit values, a register at a time.
     #[inline(always)]
     fn move_lanes<T: Pod, const TOGETHER: bool>(self, values: &[T; BLOCK], mask: u64, out: &mut [T; BLOCK]) {
@@ -108,13 +136,13 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn extract_bits(self, word: u64, mask: u64) -> u64 {
         // SAFETY: `self` proves BMI2.
-        if self.fast_pext { unsafe { _pext_u64(word, mask) } } else { Portable.extract_bits(word, mask) }
+        if self.fast_pext { unsafe { _pext_u64(word, mask) } } else { extract_by_table(word, mask) }
     }
 
     #[inline(always)]
     fn deposit_bits(self, word: u64, mask: u64) -> u64 {
         // SAFETY: `self` proves BMI2.
-        if self.fast_pext { unsafe { _pdep_u64(word, mask) } } else { Portable.deposit_bits(word, mask) }
+        if self.fast_pext { unsafe { _pdep_u64(word, mask) } } else { deposit_by_table(word, mask) }
     }
 
     #[inline(always)]
@@ -130,6 +158,25 @@ impl Simd for Avx2 {
         for half in &mut halves {
             // SAFETY: `self` proves AVX2.
             *half = unsafe { _mm256_cmpeq_epi8(_mm256_max_epu8(*half, cast([floor; 32])), *half) };
+        }
+        self.top_bits(&cast(halves))
+    }
+
+    #[inline(always)]
+    fn members(self, set: &CodeSet, codes: &[u8; BLOCK]) -> u64 {
+        let (low_rows, high_rows) = (cast([set.rows[0]; 2]), cast([set.rows[1]; 2]));
+        let mut halves: [__m256i; 2] = cast(*codes);
+        for half in &mut halves {
+            // SAFETY: `self` proves AVX2.
+            *half = unsafe {
+                // A shuffle gives zero for an index with its top bit set, so each code reads one table.
+                let flipped = _mm256_xor_si256(*half, cast([0x80u8; 32]));
+                let row =
+                    _mm256_or_si256(_mm256_shuffle_epi8(low_rows, *half), _mm256_shuffle_epi8(high_rows, flipped));
+                let place = _mm256_and_si256(_mm256_srli_epi16::<4>(*half), cast([7u8; 32]));
+                let bit = _mm256_shuffle_epi8(cast([0x8040_2010_0804_0201u64; 4]), place);
+                _mm256_cmpeq_epi8(_mm256_and_si256(row, bit), bit)
+            };
         }
         self.top_bits(&cast(halves))
     }
@@ -185,6 +232,7 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn compress<T: Pod>(self, values: &[T; BLOCK], mask: u64, out: &mut [T; BLOCK]) {
         match size_of::<T>() {
+            1 => self.move_bytes::<true>(cast_ref(values), mask, cast_mut(out)),
             4 | 8 => self.move_lanes::<T, true>(values, mask, out),
             _ => Portable.compress(values, mask, out),
         }
@@ -193,6 +241,7 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn expand<T: Pod>(self, values: &[T; BLOCK], mask: u64, out: &mut [T; BLOCK]) {
         match size_of::<T>() {
+            1 => self.move_bytes::<false>(cast_ref(values), mask, cast_mut(out)),
             4 | 8 => self.move_lanes::<T, false>(values, mask, out),
             _ => Portable.expand(values, mask, out),
         }

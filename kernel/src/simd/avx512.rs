@@ -5,23 +5,22 @@ use std::{arch::x86_64::*, array};
 
 use bytemuck::{Pod, bytes_of, bytes_of_mut, cast, pod_read_unaligned};
 
-use super::{BLOCK, PACKED_BLOCK, Simd, avx2::Avx2, low_bits, portable::Portable};
+use super::{BLOCK, CodeSet, PACKED_BLOCK, Simd, avx2::Avx2, low_bits};
 
 /// Evidence that this CPU has every feature that [`with_avx512`] enables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Avx512(());
+pub(crate) struct Avx512(Avx2);
 
 impl Avx512 {
     pub(super) fn detect() -> Option<Self> {
-        let found = Avx2::detect().is_some()
-            && is_x86_feature_detected!("avx512f")
+        let found = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vbmi2")
             && is_x86_feature_detected!("avx512vpopcntdq");
-        found.then_some(Self(()))
+        Avx2::detect().filter(|_| found).map(Self)
     }
 
     /// Compresses or expands 32- or 64-bit values, a register at a time.
@@ -99,6 +98,11 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn members(self, set: &CodeSet, codes: &[u8; BLOCK]) -> u64 {
+        self.0.members(set, codes)
+    }
+
+    #[inline(always)]
     fn byte_unpacker(self, width: usize) -> Unpacker {
         const COUNTING: u64 = 0x0706_0504_0302_0100;
         let shuffle: [u64; 8] = array::from_fn(|group| (group * width) as u64 * 0x0101_0101_0101_0101 + COUNTING);
@@ -142,7 +146,7 @@ impl Simd for Avx512 {
     fn compress<T: Pod>(self, values: &[T; BLOCK], mask: u64, out: &mut [T; BLOCK]) {
         match size_of::<T>() {
             4 | 8 => self.move_lanes::<T, true>(values, mask, out),
-            _ => Portable.compress(values, mask, out),
+            _ => self.0.compress(values, mask, out),
         }
     }
 
@@ -150,7 +154,7 @@ impl Simd for Avx512 {
     fn expand<T: Pod>(self, values: &[T; BLOCK], mask: u64, out: &mut [T; BLOCK]) {
         match size_of::<T>() {
             4 | 8 => self.move_lanes::<T, false>(values, mask, out),
-            _ => Portable.expand(values, mask, out),
+            _ => self.0.expand(values, mask, out),
         }
     }
 

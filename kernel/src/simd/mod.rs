@@ -7,12 +7,14 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod code_set;
 mod masks;
 mod portable;
 mod tier;
 
 use bytemuck::Pod;
 
+pub(crate) use code_set::CodeSet;
 pub use masks::Masks;
 pub(crate) use tier::{Backend, dispatch};
 pub use tier::{Tier, vectorize};
@@ -49,6 +51,9 @@ pub(crate) trait Simd: Copy {
 
     /// Which bytes are `floor` or more.
     fn at_least(self, bytes: &[u8; BLOCK], floor: u8) -> u64;
+
+    /// Which codes are in `set`.
+    fn members(self, set: &CodeSet, codes: &[u8; BLOCK]) -> u64;
 
     /// Prepares for values of 0 to 8 bits.
     fn byte_unpacker(self, width: usize) -> Self::ByteUnpacker;

@@ -5,7 +5,7 @@ use std::array;
 use bytemuck::{Pod, cast, cast_mut, pod_read_unaligned};
 use wide::{u8x16, u16x8, u32x8, u64x2};
 
-use super::{BLOCK, PACKED_BLOCK, Simd, low_bits, ones};
+use super::{BLOCK, CodeSet, PACKED_BLOCK, Simd, low_bits, ones};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Portable;
@@ -125,6 +125,16 @@ impl Simd for Portable {
     #[inline(always)]
     fn at_least(self, bytes: &[u8; BLOCK], floor: u8) -> u64 {
         byte_mask(bytes, |vector| vector.max(u8x16::splat(floor)).simd_eq(vector))
+    }
+
+    #[inline(always)]
+    fn members(self, set: &CodeSet, codes: &[u8; BLOCK]) -> u64 {
+        let mut word = 0;
+        for (eight, codes) in codes.as_chunks::<8>().0.iter().enumerate() {
+            let bit = |place: usize| set.flags[usize::from(codes[place])] & 1 << place;
+            word |= u64::from((0..8).fold(0, |byte, place| byte | bit(place))) << (8 * eight);
+        }
+        word
     }
 
     #[inline(always)]

@@ -4,7 +4,11 @@ use std::ops::{Range, RangeInclusive};
 
 use striate_expr::{Lane, Value};
 
-use crate::{Bitmap, Buffer, BufferMut, Native, Selection, Texts, moves, simd::dispatch};
+use crate::{
+    Bitmap, Buffer, BufferMut, Native, Selection, Texts,
+    moves::{self, Bounded, Frozen, Index},
+    simd::dispatch,
+};
 
 /// One value after another, with no nulls.
 ///
@@ -144,6 +148,25 @@ impl Flat {
         }
     }
 
+    /// The fewest bits that hold each exact value with its sign. It costs less than [`bounds`](Self::bounds).
+    pub(crate) fn significant_bits(&self) -> Option<u32> {
+        // A bit differs from the one below it only as far up as the sign.
+        macro_rules! bits {
+            ($numbers:ident: $lane:ty) => {
+                dispatch!(|simd| $numbers.iter().fold(1, |changes: $lane, &n| changes | (n ^ n << 1)))
+                    .cast_unsigned()
+                    .ilog2()
+                    + 1
+            };
+        }
+        match self {
+            Self::I32(numbers) => Some(bits!(numbers: i32)),
+            Self::I64(numbers) => Some(bits!(numbers: i64)),
+            Self::I128(numbers) => Some(bits!(numbers: i128)),
+            _ => None,
+        }
+    }
+
     /// The same values in `lane`, which must be their own or, for exact values, any integer lane.
     /// Values that do not fit are truncated.
     pub fn in_lane(&self, lane: Lane) -> Self {
@@ -166,8 +189,11 @@ impl Flat {
 
     /// The same values in the narrowest lane that holds them.
     pub fn narrowed(&self) -> Self {
-        let bounds = if self.lane() == Lane::I32 { None } else { self.bounds() };
-        self.in_lane(bounds.map_or(self.lane(), |b| Lane::holding(*b.start()).max(Lane::holding(*b.end()))))
+        self.in_lane(match if self.lane() == Lane::I32 { None } else { self.significant_bits() } {
+            Some(..=32) => Lane::I32,
+            Some(..=64) => Lane::I64,
+            _ => self.lane(),
+        })
     }
 
     /// The numbers as doubles, where exact ones have `scale` digits after the point.
@@ -198,7 +224,11 @@ impl Flat {
 
     /// The values at `indices`.
     pub fn gather(&self, indices: &[u32]) -> Self {
-        rearranged!(self, |buffer| moves::gather(buffer, indices), |bits| bits.gather(indices))
+        self.gather_bounded(&Bounded::new(indices))
+    }
+
+    pub(crate) fn gather_bounded<I: Index>(&self, indices: &Bounded<impl Frozen<Target = [I]>>) -> Self {
+        rearranged!(self, |buffer| indices.gather(buffer), |bits| bits.gather_bounded(indices))
     }
 
     /// `len` copies of the first value.

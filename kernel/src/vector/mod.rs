@@ -1,5 +1,6 @@
 //! Column vectors, in three layers: [`Flat`] values in a lane, [`Values`] in an encoding, and a [`Vector`] with nulls.
 
+mod coded;
 mod fault;
 mod flat;
 mod key;
@@ -8,9 +9,11 @@ mod nullable;
 mod text;
 mod values;
 
+pub use coded::Coded;
+pub(crate) use coded::{Codes, with_codes};
 pub use flat::Flat;
 pub(crate) use flat::with_numbers;
 pub use native::Native;
 pub use nullable::Vector;
 pub use text::{Texts, TextsMut, View};
-pub use values::{Coded, Values};
+pub use values::Values;

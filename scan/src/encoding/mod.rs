@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 use parquet::basic::{Encoding, Type as Physical};
-use striate_kernel::{BitmapMut, BufferMut, Flat, Hybrid};
+use striate_kernel::{BitmapMut, Flat, Hybrid};
 
 pub(crate) use self::{cursor::Cursor, format::Format};
 use crate::{Result, error::corrupt};
@@ -56,9 +56,9 @@ impl Decoder {
         flat.ok_or_else(invalid)?.map(Self::Flat)
     }
 
-    /// Appends a range of a coded page's codes.
-    pub fn read_codes(&mut self, range: Range<usize>, codes: &mut BufferMut<u32>) -> Result<()> {
-        Ok(self.runs_at(&range)?.read_words(range.len(), codes)?)
+    /// The bits in each of a coded page's codes.
+    pub fn code_width(&self) -> u8 {
+        if let Self::Runs { runs, .. } = self { runs.width() } else { unreachable!("codes are always in runs") }
     }
 
     /// A range of the values of a page that is not coded.
@@ -75,7 +75,7 @@ impl Decoder {
     }
 
     /// The runs, skipped to the start of `range`, all of which the caller must read.
-    fn runs_at(&mut self, range: &Range<usize>) -> Result<&mut Hybrid> {
+    pub fn runs_at(&mut self, range: &Range<usize>) -> Result<&mut Hybrid> {
         let Self::Runs { runs, next } = self else { unreachable!("codes are always in runs") };
         runs.skip(range.start.checked_sub(*next).expect("a leaf's values are read once in a batch"))?;
         *next = range.end;

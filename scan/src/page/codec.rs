@@ -6,6 +6,7 @@ use bytes::Bytes;
 use parquet::basic::CompressionCodec as Codec;
 use striate_kernel::BufferMut;
 
+use super::page_buffer;
 use crate::{Error, Result, encoding::Cursor, error::corrupt};
 
 thread_local! {
@@ -38,8 +39,10 @@ pub(super) fn decompress(codec: Codec, stored: Bytes, len: usize) -> Result<Byte
 
 /// Decompresses into a buffer made beforehand. `fill` gives the number of bytes that it wrote.
 fn block(stored: &[u8], len: usize, ratio: usize, fill: impl FnOnce(&mut [u8]) -> Option<usize>) -> Option<Bytes> {
-    let mut plain = (len / ratio <= stored.len()).then(|| BufferMut::<u8>::with_len(len))?;
-    (fill(&mut plain)? == len).then(|| plain.freeze().into_bytes())
+    if len / ratio > stored.len() {
+        return None;
+    }
+    page_buffer(len, |plain| if fill(plain) == Some(len) { Ok(()) } else { Err(()) }).ok()
 }
 
 /// Decompresses into a buffer that grows only as it is filled.

@@ -29,6 +29,8 @@ pub(super) struct DataPage {
     section: Section,
 }
 
+pub(super) type ReadCodes<T> = fn(&mut Hybrid, usize, &mut BufferMut<T>) -> striate_kernel::Result<()>;
+
 /// The values, which are opened only if some batch reads them.
 enum Section {
     Stored { bytes: Bytes, codec: CompressionCodec, len: usize },
@@ -96,10 +98,15 @@ impl DataPage {
         Ok(decoder)
     }
 
-    /// Appends the dictionary codes of [`values`](Self::values).
-    pub fn read_codes(&mut self, format: &Format, codes: &mut BufferMut<u32>) -> Result<()> {
+    /// Whether each of a coded page's codes fits in a byte.
+    pub fn has_byte_codes(&mut self, format: &Format) -> Result<bool> {
+        Ok(self.decoder(format)?.code_width() <= 8)
+    }
+
+    /// Appends the dictionary codes of [`values`](Self::values), by one of [`Hybrid`]'s ways to `read`.
+    pub fn read_codes<T>(&mut self, format: &Format, read: ReadCodes<T>, codes: &mut BufferMut<T>) -> Result<()> {
         let values = self.values.clone();
-        self.decoder(format)?.read_codes(values, codes)
+        Ok(read(self.decoder(format)?.runs_at(&values)?, values.len(), codes)?)
     }
 
     /// The [`values`](Self::values) of a page that is not coded.

@@ -4,13 +4,14 @@
 
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
+use bytemuck::Pod;
 use parquet::basic::Encoding;
-use striate_kernel::{Bitmap, BufferMut, Coded, Flat, Levels, Values};
+use striate_kernel::{Bitmap, Buffer, BufferMut, Coded, Flat, Hybrid, Levels, Values};
 
 use super::{
     chunk::{Chunk, HEADER_BYTES, Located, Window},
     codec::decompress,
-    data::DataPage,
+    data::{DataPage, ReadCodes},
     header::PageKind,
     starts::PageStarts,
 };
@@ -184,24 +185,15 @@ impl Pages {
         let coded = overlapping(&mut self.loaded, &slots).any(|(page, _)| page.is_coded() && !page.values.is_empty());
         let dictionary = if coded { self.dictionary(supplied)? } else { None };
 
-        let mut pages = overlapping(&mut self.loaded, &slots)
-            .map(|(page, _)| page)
-            .filter(|page| !page.values.is_empty())
-            .peekable();
+        let pages = overlapping(&mut self.loaded, &slots).map(|(page, _)| page);
+        let mut pages: Vec<_> = pages.filter(|page| !page.values.is_empty()).collect();
         let mut parts = Vec::new();
-        while let Some(page) = pages.next() {
-            if !page.is_coded() {
-                parts.push(page.read_flat(&self.format)?.into());
-                continue;
-            }
-            let dictionary =
-                dictionary.clone().ok_or_else(|| corrupt("a page has codes, but there is no dictionary"))?;
-            let mut codes = BufferMut::with_capacity((slots.end - slots.start) as usize);
-            page.read_codes(&self.format, &mut codes)?;
-            while let Some(page) = pages.next_if(|page| page.is_coded()) {
-                page.read_codes(&self.format, &mut codes)?;
-            }
-            parts.push(Coded::new(codes.freeze(), dictionary)?.into());
+        for alike in pages.chunk_by_mut(|page, next| page.is_coded() && next.is_coded()) {
+            parts.push(match &dictionary {
+                _ if !alike[0].is_coded() => alike[0].read_flat(&self.format)?.into(),
+                Some(dictionary) => read_coded(alike, dictionary.clone(), &self.format)?.into(),
+                None => return Err(corrupt("a page has codes, but there is no dictionary").into()),
+            });
         }
         Ok(match parts.len() {
             0 => Flat::empty(self.format.ty.lane().narrowest()).into(),
@@ -227,6 +219,24 @@ impl Pages {
         }
         Ok(if let Dictionary::Open(entries) = &self.dictionary { Some(entries.clone()) } else { None })
     }
+}
+
+/// The current values of coded pages, end to end.
+fn read_coded(pages: &mut [&mut DataPage], dictionary: Arc<Flat>, format: &Format) -> Result<Coded> {
+    fn codes<T: Pod>(pages: &mut [&mut DataPage], format: &Format, read: ReadCodes<T>) -> Result<Buffer<T>> {
+        let mut codes = BufferMut::with_capacity(pages.iter().map(|page| page.values.len()).sum());
+        pages.iter_mut().try_for_each(|page| page.read_codes(format, read, &mut codes))?;
+        Ok(codes.freeze())
+    }
+    let mut are_bytes = dictionary.len() <= Coded::BYTE_ENTRIES;
+    for page in pages.iter_mut() {
+        are_bytes &= page.has_byte_codes(format)?;
+    }
+    Ok(if are_bytes {
+        Coded::from_bytes(codes(pages, format, Hybrid::read_bytes)?, dictionary)?
+    } else {
+        Coded::new(codes(pages, format, Hybrid::read_words)?, dictionary)?
+    })
 }
 
 /// The pages that hold some of `slots`, each with its part of them.

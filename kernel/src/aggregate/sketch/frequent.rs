@@ -143,13 +143,13 @@ impl Counters {
 
     fn count(&mut self, groups: Buffer<u32>, values: Vector) {
         let counters = self.find(groups, values);
-        self.counts.scatter(&counters, &counters.ids(), |count, _, _| *count += 1);
+        self.counts.scatter(&counters, &counters.ids(), |count, _| *count += 1);
     }
 
     fn merge(&mut self, rows: &Rows) {
         let counters = self.find(rows.groups.clone(), rows.values.clone());
-        self.counts.scatter(&counters, &rows.counts, |count, _, more| *count += more);
-        self.lost.scatter(&counters, &rows.lost, |lost, _, more| *lost += more);
+        self.counts.scatter(&counters, &rows.counts, |count, more| *count += more);
+        self.lost.scatter(&counters, &rows.lost, |lost, more| *lost += more);
     }
 
     fn into_rows(self) -> Rows {

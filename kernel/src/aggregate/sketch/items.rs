@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Buffer, BufferMut, Flat, Values, moves};
+use crate::{Buffer, BufferMut, Flat, Values, vector::with_codes};
 
 /// What is known of the last dictionary seen.
 #[derive(Default)]
@@ -30,6 +30,7 @@ impl Items {
         if known.uses < known.entries.len() {
             return convert(&values.flatten());
         }
-        moves::gather(known.items.get_or_insert_with(|| convert(&known.entries)), coded.codes())
+        let items = known.items.get_or_insert_with(|| convert(&known.entries));
+        with_codes!(coded, |codes| codes.gather(items))
     }
 }

@@ -5,9 +5,6 @@ use memchr::memmem::Finder;
 use super::text::{Text, starts_character};
 use crate::simd::{BLOCK, Simd, first_block, low_bits, ones};
 
-/// Up to this many bytes, testing each candidate beats setting up `memmem`, and its worst case cannot hurt.
-const SHORT_HAYSTACK: usize = 4 * BLOCK;
-
 /// The bits for the first `len` bytes from `start` on.
 #[inline(always)]
 fn live(len: usize, start: usize) -> u64 {
@@ -56,23 +53,26 @@ fn count_unicode_words(text: &[u8]) -> i32 {
     String::from_utf8_lossy(text).split_whitespace().count() as i32
 }
 
-/// The candidates are the places that have the part's first and last bytes the right distance apart.
+/// The candidates are the places that have the part's first two and last two bytes, which for a short part is all.
 #[inline(always)]
 pub fn contains(simd: impl Simd, text: &Text, finder: &Finder) -> bool {
     let (bytes, part) = (text.onward(), finder.needle());
-    let (Some(&first), Some(&last)) = (part.first(), part.last()) else { return true };
-    if text.size() > SHORT_HAYSTACK {
-        return finder.find(text).is_some();
-    }
+    let Some(last) = part.len().checked_sub(1) else { return true };
     let places = (text.size() + 1).saturating_sub(part.len());
-    for start in (0..places).step_by(BLOCK) {
-        let (mut spare_heads, mut spare_tails) = (None, None);
-        let heads: &[u8; BLOCK] = first_block(&bytes[start..], &mut spare_heads);
-        let tails: &[u8; BLOCK] = first_block(&bytes[start + part.len() - 1..], &mut spare_tails);
-        let candidates = test(simd, |at| (heads[at] == first) & (tails[at] == last)) & live(places, start);
-        if ones(candidates).any(|at| bytes[start + at..].starts_with(part)) {
-            return true;
-        }
-    }
-    false
+    let (Some(bytes), ..=BLOCK) = (bytes.get(..BLOCK + last), places) else { return search(text, finder) };
+    let probe = |at: usize| (bytes[at..].first_chunk::<BLOCK>().expect("a block follows"), part[at]);
+    let [a, b, c, d] = [probe(0), probe(last.min(1)), probe(last.saturating_sub(1)), probe(last)];
+    let matches = |at| (a.0[at] == a.1) & (b.0[at] == b.1) & (c.0[at] == c.1) & (d.0[at] == d.1);
+    let candidates = test(simd, matches) & low_bits(places);
+    if part.len() <= 4 { candidates != 0 } else { candidates != 0 && has_at_one(bytes, candidates, part) }
+}
+
+#[inline(never)]
+fn has_at_one(bytes: &[u8], places: u64, part: &[u8]) -> bool {
+    ones(places).any(|at| bytes[at..].iter().zip(part).all(|(byte, wanted)| byte == wanted))
+}
+
+#[inline(never)]
+fn search(text: &[u8], finder: &Finder) -> bool {
+    finder.find(text).is_some()
 }

@@ -1,6 +1,6 @@
 //! Text, a character at a time. A character starts at each byte that does not continue one, so no bytes are an error.
 
-use std::{io::Write, ops::Deref};
+use std::{hint::select_unpredictable, io::Write, ops::Deref};
 
 use bytemuck::{cast, cast_slice};
 use bytes::Bytes;
@@ -41,11 +41,12 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn onward(&self) -> &'a [u8] {
         let [_, _, buffer, offset]: [u32; 4] = cast(*self.view);
-        if self.size() <= View::INLINE {
-            &cast_slice(self.views)[4..]
-        } else {
-            &self.buffers[buffer as usize][offset as usize..]
-        }
+        // Lengths on either side of the limit are often mixed, so this must not branch on them.
+        let is_inline = self.size() <= View::INLINE;
+        let apart =
+            self.buffers.get(select_unpredictable(is_inline, 0, buffer as usize)).map_or(&[][..], |buffer| buffer);
+        let bytes = select_unpredictable(is_inline, cast_slice(self.views), apart);
+        &bytes[select_unpredictable(is_inline, 4, offset as usize)..]
     }
 }
 
