@@ -154,7 +154,9 @@ impl Loop {
         args.extend((result == Lane::Text).then(|| "out".into()));
         let call = format!("scalar::{path}({}).checked()", args.join(", "));
         source.line(match cost {
-            Cost::Tiered => format!("dispatch!(|simd| {collect}(frame.len, #[inline(always)] |{parameters}| {call}))"),
+            Cost::Tiered => {
+                format!("dispatch!(move |simd| {collect}(frame.len, #[inline(always)] |{parameters}| {call}))")
+            }
             _ => format!("{collect}(frame.len, |{parameters}| {call})"),
         });
     }

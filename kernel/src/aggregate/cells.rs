@@ -39,8 +39,8 @@ impl<C: Pod> Cells<C> {
         values: &[V],
         mut add: impl FnMut(&mut C, u32, V),
     ) {
-        /// Past this many bytes of cells, most are far from the core.
-        const CACHED: usize = 1 << 20;
+        /// Past this many bytes of cells, many miss the first cache.
+        const CACHED: usize = 1 << 15;
         const LOOK_AHEAD: usize = 24;
 
         assert_eq!(ids.len(), values.len(), "a group for each value");
@@ -65,7 +65,7 @@ impl<C: Pod> Cells<C> {
 impl<C: Cell> Cells<C> {
     /// Calls `add` with each slot's value, and a cell that counts for its group.
     #[inline]
-    pub(super) fn scatter<V: Copy>(&mut self, groups: &Groups, values: &[V], add: impl Fn(&mut C, V)) {
+    pub(super) fn scatter<V: Copy>(&mut self, groups: &Groups, values: &[V], add: impl Fn(&mut C, V) + Copy) {
         match groups {
             Groups::Few(few) => self.merge(few.groups(), few.end(), &few.tally(values, add, C::merge)),
             _ => self.for_each(&groups.ids(), groups.end(), values, |cell, _, value| add(cell, value)),

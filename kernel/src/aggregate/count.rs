@@ -3,7 +3,7 @@
 use striate_expr::Lane;
 
 use super::cells::{Cell, Cells};
-use crate::{Accumulate, Bitmap, BufferMut, Groups, Nesting, Reduction, State, Vector};
+use crate::{Accumulate, Bitmap, BufferMut, Few, Groups, Nesting, Reduction, State, Vector};
 
 impl Cell for i64 {
     fn merge(&mut self, other: Self) {
@@ -14,11 +14,19 @@ impl Cell for i64 {
 pub(super) struct Count {
     reduction: Reduction,
     counts: Cells<i64>,
+    /// The last batch. It is added late, since by then another aggregate has often counted it.
+    pending: Option<Few>,
 }
 
 impl Count {
     pub(super) fn new(reduction: &Reduction) -> Self {
-        Self { reduction: reduction.clone(), counts: Cells::default() }
+        Self { reduction: reduction.clone(), counts: Cells::default(), pending: None }
+    }
+
+    fn settle(&mut self) {
+        if let Some(few) = self.pending.take() {
+            self.counts.merge(few.groups(), few.end(), few.counts());
+        }
     }
 }
 
@@ -33,9 +41,10 @@ pub(super) fn counted(reduction: &Reduction, values: &Vector) -> Bitmap {
 
 impl Accumulate for Count {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
+        self.settle();
         match &groups.filter(&counted(&self.reduction, &args[0])) {
             Groups::One(slots) => self.counts.reaching(1)[0] += *slots as i64,
-            Groups::Few(few) => self.counts.merge(few.groups(), few.end(), few.counts()),
+            Groups::Few(few) => self.pending = Some(few.clone()),
             groups @ Groups::Each(ids, _) => self.counts.scatter(groups, ids, |count, _| *count += 1),
         }
     }
@@ -51,11 +60,13 @@ impl Accumulate for Count {
         self.counts.scatter(groups, counts.numbers(), |count, more| count.merge(more));
     }
 
-    fn state(self: Box<Self>, end: usize) -> State {
+    fn state(mut self: Box<Self>, end: usize) -> State {
+        self.settle();
         State::by_group(vec![Vector::new(self.counts.finish(end))])
     }
 
-    fn finish(self: Box<Self>, end: usize) -> Vector {
+    fn finish(mut self: Box<Self>, end: usize) -> Vector {
+        self.settle();
         let counts: BufferMut<i64> = self.counts.finish(end);
         match self.reduction {
             Reduction::Some => Vector::new(Bitmap::test(&counts, |count| count > 0)),

@@ -9,7 +9,8 @@ use super::{
 };
 use crate::{
     Accumulate, Aggregator, Bitmap, BufferMut, Few, Flat, Groups, Native, Nesting, Reduction, State, Values, Vector,
-    simd::dispatch, vector::with_codes,
+    simd::dispatch,
+    vector::{with_codes, with_items},
 };
 
 /// The cell that nearly every value goes to. What overflows it goes to a [`Wide`] one.
@@ -76,17 +77,21 @@ impl ExactSum {
     }
 
     /// Adds sums that each stand for one value.
-    fn add(&mut self, groups: &Groups, values: &Flat) {
-        match (groups, values) {
-            (Groups::One(slots), Flat::I32(_) | Flat::I64(_)) => {
+    fn add(&mut self, groups: &Groups, values: &Values) {
+        match (groups, values.lane()) {
+            (Groups::One(slots), Lane::I32 | Lane::I64) => {
                 self.wide.reaching(1)[0].merge(Wide { sum: total(values), wraps: 0, count: *slots as i64 });
             }
             (Groups::Few(few), _) if let Some(cells) = tally(few, values) => {
                 self.add_narrow(&Groups::new(few.groups().clone(), few.end()), &cells, |cell| cell);
             }
-            (_, Flat::I32(values)) => self.add_narrow(groups, values, |value| Narrow { sum: value.into(), count: 1 }),
-            (_, Flat::I64(values)) => self.add_narrow(groups, values, |sum| Narrow { sum, count: 1 }),
-            _ => self.wide.scatter(groups, values.numbers(), |cell, sum| cell.merge(Wide { sum, wraps: 0, count: 1 })),
+            (_, Lane::I32) => with_items!(values, i32, |items, value| {
+                self.add_narrow(groups, items, move |item| Narrow { sum: value(item).into(), count: 1 });
+            }),
+            (_, Lane::I64) => self.add_narrow(groups, values.flatten().numbers(), |sum| Narrow { sum, count: 1 }),
+            _ => self
+                .wide
+                .scatter(groups, values.flatten().numbers(), |cell, sum| cell.merge(Wide { sum, wraps: 0, count: 1 })),
         }
     }
 
@@ -116,28 +121,25 @@ impl ExactSum {
 }
 
 /// The sum and count of each code's values, if the sums cannot overflow.
-fn tally(few: &Few, values: &Flat) -> Option<BufferMut<Narrow>> {
-    /// Where a count rides above a sum of 32-bit values. The sum's sign borrows from it, and is paid back.
+fn tally(few: &Few, values: &Values) -> Option<BufferMut<Narrow>> {
+    /// Where a count rides above a sum of 32-bit values. A negative sum borrows from it, and is paid back.
     const COUNT_SHIFT: u32 = 48;
 
-    let merge = |sum: &mut i64, more| *sum += more;
-    let sums = match values {
-        Flat::I32(values) if !few.is_counted() && values.len() <= 1 << 15 => {
-            let add = |both: &mut i64, value: i32| *both = both.wrapping_add(i64::from(value) + (1 << COUNT_SHIFT));
-            let both = few.tally(values, add, |both, more| *both = both.wrapping_add(more));
-            let cells = BufferMut::from_values(both.iter().map(|&both| {
-                let sum = both << (64 - COUNT_SHIFT) >> (64 - COUNT_SHIFT);
-                Narrow { sum, count: (both.wrapping_sub(sum) as u64 >> COUNT_SHIFT) as i64 }
-            }));
-            few.offer_counts(cells.iter().map(|cell| cell.count));
-            return Some(cells);
-        }
-        Flat::I32(values) => few.tally(values, |sum, value| merge(sum, value.into()), merge),
-        Flat::I64(wide) if values.significant_bits()? + wide.len().next_power_of_two().ilog2() <= 64 => {
-            few.tally(wide, merge, merge)
-        }
-        _ => return None,
-    };
+    let add = |sum: &mut i64, more: i64| *sum = sum.wrapping_add(more);
+    if values.lane() == Lane::I32 && values.len() < 1 << (64 - COUNT_SHIFT) {
+        let both = with_items!(values, i32, |items, value| {
+            few.tally(items, move |both, item| add(both, i64::from(value(item)) + (1 << COUNT_SHIFT)), add)
+        });
+        let cells = BufferMut::from_values(both.iter().map(|&both| {
+            let sum = both << (64 - COUNT_SHIFT) >> (64 - COUNT_SHIFT);
+            Narrow { sum, count: (both.wrapping_sub(sum) as u64 >> COUNT_SHIFT) as i64 }
+        }));
+        few.offer_counts(cells.iter().map(|cell| cell.count));
+        return Some(cells);
+    }
+    let values = values.flatten();
+    let fits = values.significant_bits()? + values.len().next_power_of_two().ilog2() <= 64;
+    let sums = fits.then(|| few.tally(values.in_lane(Lane::I64).numbers(), add, add))?;
     Some(BufferMut::from_values(sums.iter().zip(few.counts().iter()).map(|(&sum, &count)| Narrow { sum, count })))
 }
 
@@ -152,8 +154,14 @@ fn widen(wide: &mut Cells<Wide>, end: usize, overflows: Vec<(u32, i64)>) {
 }
 
 /// The sum of 32- or 64-bit values. The halves of the latter are added apart, so that no lane can overflow.
-fn total(values: &Flat) -> i128 {
+fn total(values: &Values) -> i128 {
     assert!(i32::try_from(values.len()).is_ok(), "too many values in one batch");
+    if let Values::Coded(coded) = values
+        && let Flat::I32(entries) = values.entries()
+    {
+        return with_codes!(coded, |codes| codes.entries(entries).map(i64::from).sum::<i64>()).into();
+    }
+    let values = &values.flatten();
     if let Flat::I32(values) = values {
         return dispatch!(|simd| values.iter().map(|&value| i64::from(value)).sum::<i64>()).into();
     }
@@ -164,13 +172,7 @@ fn total(values: &Flat) -> i128 {
 
 impl Accumulate for ExactSum {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
-        match (groups, args[0].stored()) {
-            (&Groups::One(slots), Values::Coded(coded)) if let Flat::I32(entries) = &**coded.dictionary() => {
-                let sum: i64 = with_codes!(coded, |codes| codes.entries(entries).map(i64::from).sum());
-                self.wide.reaching(1)[0].merge(Wide { sum: sum.into(), wraps: 0, count: slots as i64 });
-            }
-            (_, values) => self.add(groups, &values.flatten()),
-        }
+        self.add(groups, args[0].stored());
     }
 
     /// Summing each list first leaves one scattered addition a list, not one an element.
@@ -178,7 +180,7 @@ impl Accumulate for ExactSum {
         match exact_sums(args[0].stored(), lists) {
             None => self.update(&parents.repeat(lists), args),
             // A SUM needs only to know that it has some value.
-            Some(sums) if self.output.is_some() => self.add(&parents.filter(lists.filled()), &sums),
+            Some(sums) if self.output.is_some() => self.add(&parents.filter(lists.filled()), &sums.into()),
             Some(sums) => {
                 self.add_counted(&parents.filter(lists.filled()), &sums, &lists.filled_lengths().cast::<i32>().into())
             }

@@ -3,7 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::cells::{Cell, Cells};
-use crate::{Accumulate, Bitmap, BufferMut, Flat, Groups, State, Vector, simd::dispatch};
+use crate::{
+    Accumulate, Bitmap, BufferMut, Groups, Lane, Native, State, Values, Vector, simd::dispatch, vector::with_items,
+};
 
 /// The count is a float too, so that one vector addition updates both. It is exact to 2^53.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -30,16 +32,23 @@ impl FloatSum {
         Self { totals: Cells::default(), average }
     }
 
-    fn add<T: Copy + Into<f64>>(&mut self, groups: &Groups, values: &[T]) {
-        let add = |total: &mut Total, value: T| total.merge(Total { sum: value.into(), count: 1.0 });
+    fn add<T: Native + Into<f64>>(&mut self, groups: &Groups, values: &Values) {
+        let one = |value: T| Total { sum: value.into(), count: 1.0 };
         match groups {
-            Groups::One(_) => self.totals.reaching(1)[0].merge(Total { sum: sum(values), count: values.len() as f64 }),
+            Groups::One(slots) => {
+                self.totals.reaching(1)[0]
+                    .merge(Total { sum: sum::<T>(values.flatten().numbers()), count: *slots as f64 });
+            }
             Groups::Few(few) => {
-                let totals = few.tally(values, add, Total::merge);
+                let totals = with_items!(values, T, |items, value| {
+                    few.tally(items, move |total: &mut Total, item| total.merge(one(value(item))), Total::merge)
+                });
                 few.offer_counts(totals.iter().map(|total| total.count as i64));
                 self.totals.merge(few.groups(), few.end(), &totals);
             }
-            Groups::Each(..) => self.totals.scatter(groups, values, add),
+            Groups::Each(ids, end) => {
+                self.totals.for_each(ids, *end, values.flatten().numbers(), |total, _, value| total.merge(one(value)));
+            }
         }
     }
 }
@@ -59,10 +68,10 @@ fn sum<T: Copy + Into<f64>>(values: &[T]) -> f64 {
 
 impl Accumulate for FloatSum {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
-        match args[0].stored().flatten() {
-            Flat::F32(values) => self.add(groups, &values),
-            Flat::F64(values) => self.add(groups, &values),
-            nothing => assert!(nothing.is_empty(), "a sum of {:?}", nothing.lane()),
+        match args[0].lane() {
+            Lane::F32 => self.add::<f32>(groups, args[0].stored()),
+            Lane::F64 => self.add::<f64>(groups, args[0].stored()),
+            lane => assert!(args[0].is_empty(), "a sum of {lane:?}"),
         }
     }
 

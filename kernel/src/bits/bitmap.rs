@@ -35,14 +35,28 @@ impl Bitmap {
     /// The first `len` bits of `words`, lowest bit first.
     pub fn from_words(mut words: BufferMut<u64>, len: usize) -> Self {
         trim(&mut words, len);
-        let ones = dispatch!(|simd| words.iter().map(|word| word.count_ones() as usize).sum());
-        Self { words: words.freeze(), len, ones }
+        Self { ones: count_ones(&words), words: words.freeze(), len }
+    }
+
+    /// A word for each block of `values`, which is padded with zeros. Call it inside `dispatch`.
+    #[inline(always)]
+    pub(crate) fn of_blocks<T: Pod>(values: &[T], word: impl Fn(&[T; BLOCK]) -> u64) -> Self {
+        let (blocks, rest) = values.as_chunks();
+        let (mut words, mut ones) = (BufferMut::with_len(blocks.len() + 1), 0);
+        let (last, whole) = words.split_last_mut().expect("one more than the blocks");
+        for (out, block) in whole.iter_mut().zip(blocks) {
+            *out = word(block);
+            ones += out.count_ones() as usize;
+        }
+        *last = word(first_block(rest, &mut None)) & low_bits(rest.len());
+        ones += last.count_ones() as usize;
+        Self::counted(words, values.len(), ones)
     }
 
     /// As [`from_words`](Self::from_words), where it is known how many of the bits are set.
     pub(super) fn counted(mut words: BufferMut<u64>, len: usize, ones: usize) -> Self {
         trim(&mut words, len);
-        debug_assert_eq!(ones, words.iter().map(|word| word.count_ones() as usize).sum());
+        debug_assert_eq!(ones, count_ones(&words));
         Self { words: words.freeze(), len, ones }
     }
 
@@ -85,17 +99,18 @@ impl Bitmap {
     pub fn test_pairs<A: Pod, B: Pod>(left: &[A], right: &[B], test: impl Fn(A, B) -> bool) -> Self {
         assert_eq!(left.len(), right.len());
         let mut words = BufferMut::with_len(left.len().div_ceil(BLOCK));
-        dispatch!(
-            |simd| for (word, (left, right)) in words.iter_mut().zip(left.chunks(BLOCK).zip(right.chunks(BLOCK))) {
-                let (mut passes, mut spare_left, mut spare_right) = ([0; BLOCK], None, None);
-                let left: &[A; BLOCK] = first_block(left, &mut spare_left);
-                let right: &[B; BLOCK] = first_block(right, &mut spare_right);
-                for slot in 0..BLOCK {
-                    passes[slot] = if test(left[slot], right[slot]) { u8::MAX } else { 0 };
-                }
-                *word = simd.top_bits(&passes);
+        let out = &mut *words;
+        dispatch!(move |simd| for (word, (left, right)) in
+            out.iter_mut().zip(left.chunks(BLOCK).zip(right.chunks(BLOCK)))
+        {
+            let (mut passes, mut spare_left, mut spare_right) = ([0; BLOCK], None, None);
+            let left: &[A; BLOCK] = first_block(left, &mut spare_left);
+            let right: &[B; BLOCK] = first_block(right, &mut spare_right);
+            for slot in 0..BLOCK {
+                passes[slot] = if test(left[slot], right[slot]) { u8::MAX } else { 0 };
             }
-        );
+            *word = simd.top_bits(&passes);
+        });
         Self::from_words(words, left.len())
     }
 
@@ -135,9 +150,12 @@ impl Bitmap {
     /// The number of set bits before `end`.
     pub fn rank(&self, end: usize) -> usize {
         assert!(end <= self.len);
+        if end == self.len || self.all() {
+            return self.ones.min(end);
+        }
         let (whole, rest) = self.words.split_at(end / BLOCK);
         let partial = rest.first().map_or(0, |word| word & low_bits(end % BLOCK));
-        dispatch!(|simd| whole.iter().chain([&partial]).map(|word| word.count_ones() as usize).sum())
+        count_ones(whole) + partial.count_ones() as usize
     }
 
     /// The place of the set bit that has `rank` set bits before it.
@@ -183,6 +201,10 @@ impl Bitmap {
         let words = dispatch!(|simd| BufferMut::from_values(pairs.map(|(&a, &b)| logic(a, b))));
         Self::from_words(words, self.len)
     }
+}
+
+fn count_ones(words: &[u64]) -> usize {
+    dispatch!(move |simd| words.iter().map(|word| word.count_ones() as usize).sum())
 }
 
 /// Cuts `words` down to `len` bits, with zeros after the last.

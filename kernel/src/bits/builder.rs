@@ -27,9 +27,11 @@ impl BitWriter<'_> {
     #[inline(always)]
     pub(crate) fn push(&mut self, bits: u64, count: usize) {
         let used = self.len % BLOCK;
-        let joined = self.open | bits << used;
+        // Rotating brings what does not fit round to the low end.
+        let (fitting, rotated) = (bits << used, bits.rotate_left(used as u32));
+        let joined = self.open | fitting;
         self.words[self.len / BLOCK] = joined;
-        self.open = select_unpredictable(used + count >= BLOCK, bits >> 1 >> (63 - used), joined);
+        self.open = select_unpredictable(used + count >= BLOCK, rotated ^ fitting, joined);
         self.len += count;
     }
 

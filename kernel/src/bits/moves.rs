@@ -36,17 +36,20 @@ impl Bitmap {
         if self.all() {
             return Self::filled(true, mask.count_ones());
         }
+        let (bits, masks, len) = (&**self.words(), &**mask.words(), mask.count_ones());
         let mut kept = BitmapMut::default();
-        dispatch!(|simd| kept.write(
-            mask.count_ones(),
-            #[inline(always)]
-            |writer| {
-                for (&word, &mask) in self.words().iter().zip(mask.words().iter()) {
-                    writer.push(simd.extract_bits(word, mask), mask.count_ones() as usize);
-                }
-            }
-        ));
-        kept.freeze()
+        dispatch!(move |simd| {
+            kept.write(
+                len,
+                #[inline(always)]
+                move |writer| {
+                    for (&word, &mask) in bits.iter().zip(masks) {
+                        writer.push(simd.extract_bits(word, mask), mask.count_ones() as usize);
+                    }
+                },
+            );
+            kept.freeze()
+        })
     }
 
     /// The bits moved apart to the ones of `mask`, with zeros between.
@@ -64,10 +67,11 @@ impl Bitmap {
         if self.all() {
             return mask.clone();
         }
-        let (bits, mut words) = (&**self.words(), BufferMut::with_len(mask.words().len()));
-        dispatch!(|simd| {
+        let mut words = BufferMut::with_len(mask.words().len());
+        let (bits, masks, out) = (&**self.words(), &**mask.words(), &mut *words);
+        dispatch!(move |simd| {
             let mut read = 0;
-            for (word, &mask) in words.iter_mut().zip(mask.words().iter()) {
+            for (word, &mask) in out.iter_mut().zip(masks) {
                 *word = simd.deposit_bits(bits_at(bits, read), mask);
                 read += mask.count_ones() as usize;
             }
@@ -103,11 +107,11 @@ impl Bitmap {
     pub(crate) fn gather_by_bytes(&self, indices: &[u8]) -> Self {
         let members = self.words().iter().take(4).zip((0..).step_by(BLOCK));
         let set: CodeSet = members.flat_map(|(&word, first)| ones(word).map(move |bit| (first + bit) as u8)).collect();
-        let mut words = BufferMut::with_len(indices.len().div_ceil(BLOCK));
-        dispatch!(|simd| for (word, indices) in words.iter_mut().zip(indices.chunks(BLOCK)) {
-            *word = set.test(simd, indices);
-        });
-        Self::from_words(words, indices.len())
+        dispatch!(move |simd| Bitmap::of_blocks(
+            indices,
+            #[inline(always)]
+            move |indices| simd.members(&set, indices)
+        ))
     }
 
     /// The places of the set bits: a selection vector.
@@ -119,7 +123,7 @@ impl Bitmap {
         assert!(u32::try_from(self.len()).is_ok(), "too many bits to index");
         let mut indices = BufferMut::with_len(self.count_ones());
         let (out, sparse) = (indices.padded_mut(), self.count_ones() < self.len() / 24);
-        dispatch!(|simd| {
+        dispatch!(move |simd| {
             let mut written = 0;
             for (&word, first) in self.words().iter().zip((0u32..).step_by(BLOCK)) {
                 let out = block_at(out, written);

@@ -9,7 +9,7 @@ use striate_expr::Lane;
 
 use crate::{
     Buffer, BufferMut, Coded, Flat, Values, Vector, moves,
-    simd::{BLOCK, CodeSet, dispatch, low_bits, ones},
+    simd::{BLOCK, CodeSet, dispatch, first_block, low_bits, ones},
     vector::Codes,
 };
 
@@ -141,7 +141,7 @@ impl Digits {
             if firsts.len() == self.unseen_count {
                 break;
             }
-            for slot in ones(self.unseen.test(simd, bytes) & low_bits(bytes.len())) {
+            for slot in ones(simd.members(&self.unseen, first_block(bytes, &mut None)) & low_bits(bytes.len())) {
                 if self.unseen.contains(bytes[slot]) {
                     self.unseen.toggle(bytes[slot]);
                     firsts.push(start + slot as u32);

@@ -4,10 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 
-use crate::{
-    Buffer, BufferMut, Coded,
-    simd::{BLOCK, dispatch, first_block},
-};
+use crate::{Bitmap, Buffer, BufferMut, Coded, simd::dispatch};
 
 /// Neighbouring slots often share a group, and each would wait for the store of the last. So each code has this many
 /// cells, which slots use in turn.
@@ -65,23 +62,18 @@ impl Few {
         self.counts.get_or_init(|| counts.collect());
     }
 
-    /// Whether [`counts`](Self::counts) costs little.
-    pub(crate) fn is_counted(&self) -> bool {
-        self.groups.len() <= COMPARED || self.counts.get().is_some()
-    }
-
     /// The number of slots whose code is `floor` or more.
     fn count_from(&self, floor: u8) -> i64 {
         if floor == 0 || usize::from(floor) == self.groups.len() {
             return if floor == 0 { self.codes.len() as i64 } else { 0 };
         }
-        dispatch!(|simd| {
-            let mut count = 0;
-            for codes in self.codes.chunks(BLOCK) {
-                count += i64::from(simd.at_least(first_block(codes, &mut None), floor).count_ones());
-            }
-            count
-        })
+        let codes = &*self.codes;
+        dispatch!(move |simd| Bitmap::of_blocks(
+            codes,
+            #[inline(always)]
+            move |codes| simd.at_least(codes, floor)
+        ))
+        .count_ones() as i64
     }
 
     /// For each code, a cell that began as zeros and has had its slots' values added.
@@ -89,7 +81,7 @@ impl Few {
     pub(crate) fn tally<C: Pod, V: Copy>(
         &self,
         values: &[V],
-        add: impl Fn(&mut C, V),
+        add: impl Fn(&mut C, V) + Copy,
         merge: impl Fn(&mut C, C),
     ) -> BufferMut<C> {
         assert_eq!(self.codes.len(), values.len(), "a group for each value");
@@ -97,11 +89,12 @@ impl Few {
         let stripes: &mut [[C; Coded::BYTE_ENTRIES]; STRIPES] = cells.as_chunks_mut().0.try_into().expect("that long");
         stripes.iter_mut().for_each(|stripe| stripe[..size].fill(C::zeroed()));
         let ((codes, last_codes), (values, last_values)) = (self.codes.as_chunks(), values.as_chunks::<STRIPES>());
-        dispatch!(|simd| for (&codes, values) in codes.iter().zip(values) {
+        let cells_in_turn = &mut *stripes;
+        dispatch!(move |simd| for (&codes, values) in codes.iter().zip(values) {
             // One load brings eight codes, which leaves the load ports to the cells.
             let codes = u64::from_le_bytes(codes);
             for stripe in 0..STRIPES {
-                add(&mut stripes[stripe][usize::from((codes >> (8 * stripe)) as u8)], values[stripe]);
+                add(&mut cells_in_turn[stripe][usize::from((codes >> (8 * stripe)) as u8)], values[stripe]);
             }
         });
         let [first, others @ ..] = stripes;

@@ -5,6 +5,7 @@ mod digits;
 mod few;
 mod groups;
 mod memo;
+mod set;
 mod table;
 
 use std::ops::Range;
@@ -21,6 +22,7 @@ use digits::Digits;
 pub use few::Few;
 pub use groups::Groups;
 use memo::Memo;
+pub(crate) use set::KeySet;
 use table::{Ints, Table};
 
 /// Numbers distinct keys in the order that they first appear.

@@ -2,6 +2,7 @@
 
 use std::{
     hash::{BuildHasher, Hash},
+    hint::select_unpredictable,
     sync::Arc,
 };
 
@@ -18,7 +19,8 @@ pub(super) trait Keys: Clone + Default {
 
     fn hashes(batch: &Self::Batch, state: &RandomState) -> BufferMut<u32>;
     fn end(&self) -> usize;
-    fn prefetch(&self, id: u32);
+    /// Asks for the keys that have these numbers to be cached.
+    fn prefetch(&self, ids: &[u32]);
     fn equals(&self, id: u32, batch: &Self::Batch, slot: usize) -> bool;
     fn push(&mut self, batch: &Self::Batch, slot: usize);
 }
@@ -44,8 +46,9 @@ impl<T: Pod + Eq + Hash> Keys for Ints<T> {
     }
 
     #[inline]
-    fn prefetch(&self, id: u32) {
-        prefetch(&self.0, id as usize);
+    fn prefetch(&self, ids: &[u32]) {
+        let keys = &*self.0;
+        ids.iter().for_each(|&id| prefetch(keys, id as usize));
     }
 
     #[inline]
@@ -85,15 +88,17 @@ impl Keys for OwnedTexts {
     }
 
     #[inline]
-    fn prefetch(&self, id: u32) {
-        prefetch(self.0.views(), id as usize);
+    fn prefetch(&self, ids: &[u32]) {
+        let views = self.0.views();
+        ids.iter().for_each(|&id| prefetch(views, id as usize));
+        ids.iter().for_each(|&id| prefetch(self.0.get(id as usize), 0));
     }
 
     #[inline]
     fn equals(&self, id: u32, batch: &Texts, slot: usize) -> bool {
         match batch.views()[slot] {
             view if view.size() <= View::INLINE => view == self.0.views()[id as usize],
-            _ => batch.get(slot) == self.0.get(id as usize),
+            _ => same_bytes(batch.get(slot), self.0.get(id as usize)),
         }
     }
 
@@ -101,6 +106,20 @@ impl Keys for OwnedTexts {
     fn push(&mut self, batch: &Texts, slot: usize) {
         self.0.push(batch.get(slot));
     }
+}
+
+/// Most keys are short, and a call to `memcmp` costs more than comparing their two ends.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            8..=16 => same_ends::<8>(a, b),
+            17..=32 => same_ends::<16>(a, b),
+            _ => a == b,
+        }
 }
 
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
@@ -171,47 +190,73 @@ impl<K: Keys> Table<K> {
     }
 }
 
+/// Slots whose cache misses are overlapped.
+const STRIDE: usize = 64;
+
 impl<K: Keys> Buckets<K> {
     fn find(&self, batch: &K::Batch, hashes: &mut [u32]) {
         let buckets = &*self.buckets;
-        for slot in 0..hashes.len() {
-            hashes[slot] = buckets[search(buckets, &self.keys, batch, hashes, slot)].id;
+        for start in (0..hashes.len()).step_by(STRIDE) {
+            self.warm(&hashes[start..]);
+            for (slot, hash) in (start..start + STRIDE).zip(&mut hashes[start..]) {
+                *hash = buckets[search(buckets, &self.keys, batch, *hash, slot)].id;
+            }
         }
     }
 
     fn insert(&mut self, batch: &K::Batch, hashes: &mut [u32]) {
-        let mut buckets = &mut *self.buckets;
-        for slot in 0..hashes.len() {
-            let (hash, place) = (hashes[slot], search(buckets, &self.keys, batch, hashes, slot));
-            hashes[slot] = buckets[place].id;
-            if hashes[slot] == 0 {
-                hashes[slot] = u32::try_from(self.keys.end()).expect("under 2^32 groups");
-                buckets[place] = Bucket { hash, id: hashes[slot] };
-                self.keys.push(batch, slot);
-                if self.keys.end() > buckets.len() / 2 {
-                    self.buckets = doubled(buckets);
-                    buckets = &mut self.buckets;
+        for start in (0..hashes.len()).step_by(STRIDE) {
+            if self.keys.end() + STRIDE > self.buckets.len() / 2 {
+                self.buckets = doubled(&self.buckets);
+            }
+            self.warm(&hashes[start..]);
+            let buckets = &mut *self.buckets;
+            for (slot, hash) in (start..start + STRIDE).zip(&mut hashes[start..]) {
+                let bucket = &mut buckets[search(buckets, &self.keys, batch, *hash, slot)];
+                if bucket.id == 0 {
+                    *bucket = Bucket { hash: *hash, id: u32::try_from(self.keys.end()).expect("under 2^32 groups") };
+                    self.keys.push(batch, slot);
                 }
+                *hash = bucket.id;
             }
         }
+    }
+
+    /// Asks for the keys that the first stride of `hashes` is likely to meet, and for the buckets of the next.
+    #[inline(always)]
+    fn warm(&self, hashes: &[u32]) {
+        /// Up to this many buckets, the table stays in the second-level cache and prefetching only costs.
+        const CACHED: usize = 1 << 15;
+
+        let buckets = &*self.buckets;
+        let (Some((these, next)), true) = (hashes.split_first_chunk::<STRIDE>(), buckets.len() > CACHED) else {
+            return;
+        };
+        let mut likely = [0; STRIDE];
+        for (slot, (id, &hash)) in likely.iter_mut().zip(these).enumerate() {
+            prefetch(buckets, home(next.get(slot).copied().unwrap_or(0), buckets.len()));
+            // Nine keys in ten are at home or next door, and choosing between those two takes no branch.
+            let place = home(hash, buckets.len());
+            let (own, neighbour) = (buckets[place], buckets[(place + 1) & (buckets.len() - 1)]);
+            *id = select_unpredictable(
+                own.hash == hash,
+                own.id,
+                select_unpredictable(neighbour.hash == hash, neighbour.id, 0),
+            );
+        }
+        self.keys.prefetch(&likely);
     }
 }
 
 /// The bucket that holds the key at `slot`, or else the free one where it would go.
 #[inline(always)]
-fn search<K: Keys>(buckets: &[Bucket], keys: &K, batch: &K::Batch, hashes: &[u32], slot: usize) -> usize {
-    /// Slots between asking for a bucket and asking for its key, and again before comparing.
-    const LOOK_AHEAD: usize = 16;
-    /// Up to this many buckets, the table stays in the second-level cache and prefetching only costs.
-    const CACHED: usize = 1 << 15;
-
-    if buckets.len() > CACHED
-        && let Some(&far) = hashes.get(slot + 2 * LOOK_AHEAD)
-    {
-        prefetch(buckets, home(far, buckets.len()));
-        keys.prefetch(buckets[home(hashes[slot + LOOK_AHEAD], buckets.len())].id);
-    }
-    probe(buckets, hashes[slot], |bucket| bucket.hash == hashes[slot] && keys.equals(bucket.id, batch, slot))
+fn search<K: Keys>(buckets: &[Bucket], keys: &K, batch: &K::Batch, hash: u32, slot: usize) -> usize {
+    probe(
+        buckets,
+        hash,
+        #[inline(always)]
+        |bucket| bucket.hash == hash && keys.equals(bucket.id, batch, slot),
+    )
 }
 
 #[cold]

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::unpack::{Appender, Sink};
 use crate::{
     BitmapMut, BufferMut, Error, Result,
-    simd::{dispatch, first_word, low_bits},
+    simd::{BLOCK, dispatch, first_word, low_bits},
 };
 
 /// A cursor over hybrid-encoded levels, dictionary codes or booleans, without any length or width prefix.
@@ -40,6 +40,8 @@ enum Run {
 struct Discard;
 
 impl Sink for Discard {
+    const STEP: usize = BLOCK;
+
     fn fill(&mut self, _: u32, _: usize) {}
     fn unpack(&mut self, _: &[u8], _: usize) {}
 }
@@ -68,10 +70,10 @@ impl Hybrid {
     /// Appends the next `count` values, of at most one bit, as a mask.
     pub fn read_bits(&mut self, count: usize, out: &mut BitmapMut) -> Result<()> {
         assert!(self.width <= 1, "{} bits do not fit in one", self.width);
-        dispatch!(|simd| out.write(
+        dispatch!(move |simd| out.write(
             count,
             #[inline(always)]
-            |writer| self.read(count, 1, writer)
+            move |writer| self.read(count, 1, writer)
         ))
     }
 
@@ -79,13 +81,21 @@ impl Hybrid {
     pub fn read_bytes(&mut self, count: usize, out: &mut BufferMut<u8>) -> Result<()> {
         let width = self.width;
         assert!(width <= 8, "{width} bits do not fit in a byte");
-        dispatch!(|simd| self.read(count, 1, &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count)))
+        dispatch!(move |simd| self.read(
+            count,
+            1,
+            &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count)
+        ))
     }
 
     /// Appends the next `count` values.
     pub fn read_words(&mut self, count: usize, out: &mut BufferMut<u32>) -> Result<()> {
         let (width, size) = (self.width, self.width.div_ceil(8));
-        dispatch!(|simd| self.read(count, size, &mut Appender::new(simd, simd.word_unpacker(width), width, out, count)))
+        dispatch!(move |simd| self.read(
+            count,
+            size,
+            &mut Appender::new(simd, simd.word_unpacker(width), width, out, count)
+        ))
     }
 
     /// Passes over the next `count` values, reading only the runs' headers.
@@ -133,22 +143,22 @@ impl Hybrid {
         count
     }
 
-    /// The hot loop: reads whole runs while they are ordinary and fit in `most` values.
+    /// The hot loop: reads whole runs while they are short, and far enough from either end to need no other check.
     #[inline(always)]
-    fn read_short_runs(&mut self, most: usize, value_size: usize, sink: &mut impl Sink) -> usize {
-        let (width, mut rest, mut wanted) = (self.width, &self.data[self.next..], most);
-        while let Some((&[header], body)) = rest.split_first_chunk()
-            && let Some(&value) = body.first_chunk()
-            && (2..0x80).contains(&header)
-        {
-            let length = usize::from(header >> 1);
+    fn read_short_runs<S: Sink>(&mut self, most: usize, value_size: usize, sink: &mut S) -> usize {
+        let (width, mut rest, mut wanted) = (self.width.min(8 * value_size), &self.data[self.next..], most);
+        while wanted >= BLOCK && rest.len() > BLOCK {
+            let (header, body) = (usize::from(rest[0]), &rest[1..]);
+            let length = header >> 1;
             if header & 1 == 1 {
-                let Some(after) = body.get(length * width..).filter(|_| length * 8 <= wanted) else { break };
+                let Some(after) = body.get(length * width..).filter(|_| (1..=S::STEP / 8).contains(&length)) else {
+                    break;
+                };
                 sink.unpack(body, length * 8);
                 (rest, wanted) = (after, wanted - length * 8);
             } else {
-                let value = u64::from(u32::from_le_bytes(value)) & low_bits(8 * value_size);
-                if length > wanted || value >> width != 0 {
+                let value = first_word(body) & low_bits(8 * value_size);
+                if !(1..BLOCK).contains(&length) || value >> width != 0 {
                     break;
                 }
                 sink.fill(value as u32, length);
@@ -173,7 +183,8 @@ impl Hybrid {
             // Some writers cut the last run's padding short, so count the values that are there.
             let size = ((header >> 1) * self.width as u64).min(body.len() as u64) as usize;
             self.next = start + size;
-            return Ok(Run::Packed { start, done: 0, left: size * 8 / self.width });
+            let left = if size < body.len() { (header >> 1) as usize * 8 } else { size * 8 / self.width };
+            return Ok(Run::Packed { start, done: 0, left });
         }
         let stored = body.get(..self.width.div_ceil(8)).ok_or_else(|| corrupt("ends inside a run"))?;
         let value = stored.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));

@@ -2,10 +2,7 @@
 
 use std::mem;
 
-use crate::{
-    Bitmap, BitmapMut, BufferMut, Error, Hybrid, Result,
-    simd::{BLOCK, dispatch, first_block},
-};
+use crate::{Bitmap, BitmapMut, BufferMut, Error, Hybrid, Result, simd::dispatch};
 
 /// A queue of levels: pages add to its end, and batches are cut from its front.
 ///
@@ -115,11 +112,11 @@ impl Levels {
 }
 
 fn at_least(levels: &[u8], floor: u8) -> Bitmap {
-    let mut words = BufferMut::with_len(levels.len().div_ceil(BLOCK));
-    dispatch!(|simd| for (word, levels) in words.iter_mut().zip(levels.chunks(BLOCK)) {
-        *word = simd.at_least(first_block(levels, &mut None), floor);
-    });
-    Bitmap::from_words(words, levels.len())
+    dispatch!(move |simd| Bitmap::of_blocks(
+        levels,
+        #[inline(always)]
+        move |levels| simd.at_least(levels, floor)
+    ))
 }
 
 fn check(levels: &[u8], max: u8) -> Result<()> {

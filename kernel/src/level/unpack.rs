@@ -3,7 +3,7 @@
 //! Real runs are short, so a run overwrites a fixed number of values whatever its length, and the next run overwrites
 //! the excess. That trades a mispredicted loop exit for a wider store.
 
-use std::iter;
+use std::{iter, mem};
 
 use crate::{
     BufferMut,
@@ -13,6 +13,9 @@ use crate::{
 
 /// Where decoded runs go. A run is never empty.
 pub(super) trait Sink {
+    /// How many values it unpacks at once, up to a block.
+    const STEP: usize;
+
     /// Appends `count` copies of `value`.
     fn fill(&mut self, value: u32, count: usize);
 
@@ -27,6 +30,8 @@ fn steps(count: usize, size: usize) -> impl Iterator<Item = usize> {
 }
 
 impl Sink for BitWriter<'_> {
+    const STEP: usize = BLOCK;
+
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         BitWriter::fill(self, value != 0, count);
@@ -47,8 +52,8 @@ pub(super) struct Appender<'a, S, T, U> {
     simd: S,
     unpacker: U,
     width: usize,
+    /// What is yet to be written.
     out: &'a mut [T],
-    len: usize,
 }
 
 impl<'a, S: Simd, T: bytemuck::Pod, U> Appender<'a, S, T, U> {
@@ -57,19 +62,26 @@ impl<'a, S: Simd, T: bytemuck::Pod, U> Appender<'a, S, T, U> {
     pub(super) fn new(simd: S, unpacker: U, width: usize, out: &'a mut BufferMut<T>, count: usize) -> Self {
         let len = out.len();
         out.set_len(len + count);
-        Self { simd, unpacker, width, out: out.padded_mut(), len }
+        Self { simd, unpacker, width, out: &mut out.padded_mut()[len..] }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, count: usize) {
+        self.out = &mut mem::take(&mut self.out)[count..];
     }
 
     #[inline(always)]
     fn repeat(&mut self, value: T, count: usize) {
         for done in steps(count, BLOCK) {
-            *block_at(self.out, self.len + done) = [value; BLOCK];
+            *block_at(self.out, done) = [value; BLOCK];
         }
-        self.len += count;
+        self.advance(count);
     }
 }
 
 impl<S: Simd> Sink for Appender<'_, S, u8, S::ByteUnpacker> {
+    const STEP: usize = S::BYTE_STEP;
+
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         self.repeat(value as u8, count);
@@ -78,14 +90,16 @@ impl<S: Simd> Sink for Appender<'_, S, u8, S::ByteUnpacker> {
     #[inline(always)]
     fn unpack(&mut self, packed: &[u8], count: usize) {
         for done in steps(count, S::BYTE_STEP) {
-            let (packed, out) = (&packed[done / 8 * self.width..], block_at(self.out, self.len + done));
+            let (packed, out) = (&packed[done / 8 * self.width..], block_at(self.out, done));
             self.simd.unpack_bytes(&self.unpacker, first_block(packed, &mut None), out);
         }
-        self.len += count;
+        self.advance(count);
     }
 }
 
 impl<S: Simd> Sink for Appender<'_, S, u32, S::WordUnpacker> {
+    const STEP: usize = BLOCK;
+
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         self.repeat(value, count);
@@ -94,10 +108,10 @@ impl<S: Simd> Sink for Appender<'_, S, u32, S::WordUnpacker> {
     #[inline(always)]
     fn unpack(&mut self, packed: &[u8], count: usize) {
         for done in steps(count, BLOCK) {
-            let (packed, out) = (&packed[done / 8 * self.width..], block_at(self.out, self.len + done));
+            let (packed, out) = (&packed[done / 8 * self.width..], block_at(self.out, done));
             self.simd.unpack_words(&self.unpacker, first_block(packed, &mut None), out);
         }
-        self.len += count;
+        self.advance(count);
     }
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn compress<T: Pod>(values: &[T], mask: &Bitmap) -> Buffer<T> {
     assert_eq!(values.len(), mask.len(), "a mask of another length");
     let mut kept = BufferMut::with_len(mask.count_ones());
     let out = kept.padded_mut();
-    dispatch!(|simd| {
+    dispatch!(move |simd| {
         let mut written = 0;
         for (values, &mask) in values.chunks(BLOCK).zip(mask.words().iter()) {
             simd.compress(first_block(values, &mut None), mask, block_at(out, written));
@@ -30,7 +30,7 @@ pub(crate) fn expand<T: Pod>(values: &[T], mask: &Bitmap) -> Buffer<T> {
     assert_eq!(values.len(), mask.count_ones(), "a mask with another number of ones");
     let mut spread = BufferMut::with_len(mask.len());
     let blocks = spread.padded_mut().as_chunks_mut().0;
-    dispatch!(|simd| {
+    dispatch!(move |simd| {
         let mut read = 0;
         for (out, &mask) in blocks.iter_mut().zip(mask.words().iter()) {
             simd.expand(first_block(&values[read..], &mut None), mask, out);

@@ -1,7 +1,5 @@
 //! A set of one-byte codes, laid out for testing a block of them at once.
 
-use super::{Simd, first_block};
-
 /// Some of the 256 byte values.
 #[derive(Clone)]
 pub(crate) struct CodeSet {
@@ -23,12 +21,6 @@ impl CodeSet {
     #[inline(always)]
     pub(crate) fn contains(&self, code: u8) -> bool {
         self.flags[usize::from(code)] != 0
-    }
-
-    /// Which of up to 64 `codes` are members. The bits after the last mean nothing.
-    #[inline(always)]
-    pub(crate) fn test(&self, simd: impl Simd, codes: &[u8]) -> u64 {
-        simd.members(self, first_block(codes, &mut None))
     }
 }
 

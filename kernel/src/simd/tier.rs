@@ -88,24 +88,19 @@ impl fmt::Display for Tier {
 }
 
 /// Compiles the body once per tier and runs it on the current one, with `$simd` bound to its [`Simd`](super::Simd).
+///
+/// With `move`, what it captures stays in registers. A borrowed variable is loaded again after every store.
 macro_rules! dispatch {
-    (|$simd:ident| $body:expr) => {{
+    (|$simd:ident| $body:expr) => { $crate::simd::dispatch!([] $simd, $body) };
+    (move |$simd:ident| $body:expr) => { $crate::simd::dispatch!([move] $simd, $body) };
+    ([$($move:tt)?] $simd:ident, $body:expr) => {{
         use $crate::simd::{Backend, Simd};
         match $crate::simd::Tier::current().0 {
-            Backend::Portable($simd) => $simd.compile(
-                #[inline(always)]
-                || $body,
-            ),
+            Backend::Portable($simd) => $simd.compile(#[inline(always)] $($move)? || $body),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx2($simd) => $simd.compile(
-                #[inline(always)]
-                || $body,
-            ),
+            Backend::Avx2($simd) => $simd.compile(#[inline(always)] $($move)? || $body),
             #[cfg(target_arch = "x86_64")]
-            Backend::Avx512($simd) => $simd.compile(
-                #[inline(always)]
-                || $body,
-            ),
+            Backend::Avx512($simd) => $simd.compile(#[inline(always)] $($move)? || $body),
         }
     }};
 }

@@ -44,6 +44,27 @@ macro_rules! with_codes {
 }
 pub(crate) use with_codes;
 
+/// Evaluates `$body` with a slice that has an item for each of some `$lane` values, and a function from item to value.
+///
+/// A loop over it looks codes up on its way, so that their loads overlap its own work.
+macro_rules! with_items {
+    ($values:expr, $lane:ty, |$items:ident, $value:ident| $body:expr) => {
+        match $values {
+            $crate::Values::Coded(coded) => $crate::vector::with_codes!(coded, |codes| {
+                let entries = coded.dictionary().numbers::<$lane>();
+                let ($items, $value) = (&**codes.indices(), move |code| entries[$crate::moves::Index::place(code)]);
+                $body
+            }),
+            values => {
+                let flat = values.flatten();
+                let ($items, $value) = (flat.numbers::<$lane>(), |value: $lane| value);
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_items;
+
 /// The same dictionary, with the codes that `$body` makes of these.
 macro_rules! moved {
     ($coded:expr, |$codes:ident| $body:expr) => {

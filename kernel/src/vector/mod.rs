@@ -10,7 +10,7 @@ mod text;
 mod values;
 
 pub use coded::Coded;
-pub(crate) use coded::{Codes, with_codes};
+pub(crate) use coded::{Codes, with_codes, with_items};
 pub use flat::Flat;
 pub(crate) use flat::with_numbers;
 pub use native::Native;

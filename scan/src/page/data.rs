@@ -1,6 +1,6 @@
 //! One data page, with a cursor in each of its three streams.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use bytes::Bytes;
 use parquet::basic::{CompressionCodec, Encoding};
@@ -21,8 +21,10 @@ pub(super) struct DataPage {
     pub slots: Range<u64>,
     pub repetition: Hybrid,
     definition: Hybrid,
-    /// The first slot whose definition level has been neither read nor skipped.
+    /// The first slot whose values have not been counted.
     next_slot: u64,
+    /// The levels before it that `definition` has yet to pass, since another leaf stood in for them.
+    unread: usize,
     /// The values of the slots whose definition levels were read last, counted along the page.
     pub values: Range<usize>,
     header: Header,
@@ -60,24 +62,32 @@ impl DataPage {
             repetition: Hybrid::new(repetition, width(format.max_repetition))?,
             definition: Hybrid::new(definition, width(format.max_definition))?,
             next_slot: first_slot,
+            unread: 0,
             values: 0..0,
             header,
             section,
         })
     }
 
-    /// Appends the definition levels of `slots`, which lie in this page, after any that were read before.
-    pub fn read_definition(&mut self, slots: Range<u64>, levels: &mut Levels) -> Result<()> {
+    /// Moves on to `slots`, which lie in this page, and appends their definition levels if they are `wanted`.
+    pub fn read_definition(&mut self, slots: Range<u64>, max: u8, wanted: Option<&mut Levels>) -> Result<()> {
         // Skipped levels have to be decoded, to learn how many values go with them.
         while self.next_slot < slots.start {
-            let count = (slots.start - self.next_slot).min(4 * BATCH_SLOTS as u64);
-            let mut skipped = Levels::new(levels.max());
-            skipped.decode(&mut self.definition, count as usize)?;
-            self.count_values(skipped.at_least(levels.max()).count_ones());
-            self.next_slot += count;
+            let count = (slots.start - self.next_slot).min(BATCH_SLOTS as u64);
+            let mut skipped = Levels::new(max);
+            self.read_definition(self.next_slot..self.next_slot + count, max, Some(&mut skipped))?;
+            self.count_values(skipped.at_least(max).count_ones());
         }
         self.next_slot = slots.end;
-        Ok(levels.decode(&mut self.definition, (slots.end - slots.start) as usize)?)
+        let count = (slots.end - slots.start) as usize;
+        match wanted {
+            Some(levels) => {
+                self.definition.skip(mem::take(&mut self.unread))?;
+                levels.decode(&mut self.definition, count)?;
+            }
+            None => self.unread += count,
+        }
+        Ok(())
     }
 
     /// Notes how many of the slots just read have a value.

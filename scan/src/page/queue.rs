@@ -160,24 +160,37 @@ impl Pages {
 
     /// The definition levels of `slots`, and which of those slots have a value. Calls must move forwards.
     pub fn read_definition(&mut self, slots: Range<u64>, supplied: &Window) -> Result<(Levels, Bitmap), Stop> {
+        let mut levels = Levels::new(self.format.max_definition);
+        self.enter(&slots, Some(&mut levels), supplied)?;
+        let stored = levels.at_least(levels.max());
+        self.count_values(&slots, &stored);
+        Ok((levels, stored))
+    }
+
+    /// In place of [`read_definition`](Self::read_definition), where it is known which `slots` have a value.
+    pub fn assume_definition(&mut self, slots: Range<u64>, stored: &Bitmap, supplied: &Window) -> Result<(), Stop> {
+        self.enter(&slots, None, supplied)?;
+        self.count_values(&slots, stored);
+        Ok(())
+    }
+
+    fn enter(&mut self, slots: &Range<u64>, mut levels: Option<&mut Levels>, supplied: &Window) -> Result<(), Stop> {
         if !self.load(slots.clone(), supplied)? {
             return Err(corrupt("the column chunk ends before its row group does").into());
         }
-        let mut levels = Levels::new(self.format.max_definition);
-        for (page, part) in overlapping(&mut self.loaded, &slots) {
-            page.read_definition(part, &mut levels)?;
+        for (page, part) in overlapping(&mut self.loaded, slots) {
+            page.read_definition(part, self.format.max_definition, levels.as_deref_mut())?;
         }
-        let (stored, mut counted) = (levels.at_least(levels.max()), 0);
-        for (page, part) in overlapping(&mut self.loaded, &slots) {
-            let so_far = if part.end == slots.end {
-                stored.count_ones()
-            } else {
-                stored.rank((part.end - slots.start) as usize)
-            };
+        Ok(())
+    }
+
+    fn count_values(&mut self, slots: &Range<u64>, stored: &Bitmap) {
+        let mut counted = 0;
+        for (page, part) in overlapping(&mut self.loaded, slots) {
+            let so_far = stored.rank((part.end - slots.start) as usize);
             page.count_values(so_far - counted);
             counted = so_far;
         }
-        Ok((levels, stored))
     }
 
     /// The non-null values of `slots`, whose definition levels were the last to be read.

@@ -1,12 +1,12 @@
 //! One leaf's share of the current batch.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use striate_expr::{FieldId, Lane, Type};
 use striate_kernel::{Bitmap, LeafScopes, Levels, Nesting, Vector};
 
 use crate::{
-    MaxLevels, ParquetFile, Result, Stop,
+    MaxLevels, ParquetFile, Result, Skipping, Stop,
     page::{Pages, Window},
 };
 
@@ -19,13 +19,17 @@ pub(super) struct Leaf {
     pub pages: Pages,
     /// For each list around it, from the outermost, the definition level of having an element.
     lists: Vec<u8>,
+    /// Whether it lies in a list, each element of which has a value. Its levels then say no more than a sibling's do.
+    is_dense: bool,
     slots: Range<u64>,
     decoded: Option<Decoded>,
 }
 
 /// What has been worked out from a batch's definition levels.
-struct Decoded {
-    levels: Levels,
+#[derive(Clone)]
+pub(super) struct Decoded {
+    /// They may be a sibling's, if the leaf is dense.
+    levels: Arc<Levels>,
     /// Which slots have a value.
     stored: Bitmap,
     /// Which slots are an occurrence of the leaf's scope, if that is a list.
@@ -34,11 +38,14 @@ struct Decoded {
 }
 
 impl Leaf {
-    pub fn new(file: &ParquetFile, row_group: usize, field: FieldId, rank: usize) -> Result<Self> {
+    pub fn new(file: &ParquetFile, row_group: usize, field: FieldId, rank: usize, skipping: Skipping) -> Result<Self> {
         let format = file.format(row_group, field)?;
         let (pages, lists) =
             (Pages::new(file.pages(row_group, field)?, format), MaxLevels::of_elements(file.schema(), field));
-        Ok(Self { field, rank, shape: 0, pages, lists, slots: 0..0, decoded: None })
+        let histogram = file.chunk(row_group, field).definition_level_histogram().filter(|_| skipping.statistics);
+        let is_absent = |level: u8| histogram.is_some_and(|counts| counts.get(level.into()) == Some(0));
+        let is_dense = lists.last().is_some_and(|&element| (element..format.max_definition).all(is_absent));
+        Ok(Self { field, rank, shape: 0, pages, lists, is_dense, slots: 0..0, decoded: None })
     }
 
     /// Moves on to a batch, without reading anything.
@@ -52,9 +59,22 @@ impl Leaf {
         self.lists.len()
     }
 
-    /// Whether this batch's definition levels have been decoded.
-    pub fn is_decoded(&self) -> bool {
-        self.decoded.is_some()
+    /// What this batch's levels gave, if they have been decoded.
+    pub fn known(&self) -> Option<&Decoded> {
+        self.decoded.as_ref()
+    }
+
+    /// Whether [`borrow_levels`](Self::borrow_levels) can spare it decoding its own.
+    pub fn can_borrow(&self) -> bool {
+        self.is_dense && self.decoded.is_none()
+    }
+
+    /// Takes this batch's levels from a leaf of the same shape.
+    pub fn borrow_levels(&mut self, sibling: Decoded, supplied: &Window) -> Result<(), Stop> {
+        let stored = sibling.occurs.clone().expect("it lies in a list");
+        self.pages.assume_definition(self.slots.clone(), &stored, supplied)?;
+        self.decoded = Some(Decoded { stored, ..sibling });
+        Ok(())
     }
 
     fn decoded(&mut self, supplied: &Window) -> Result<&mut Decoded, Stop> {
@@ -62,11 +82,9 @@ impl Leaf {
             Some(decoded) => decoded,
             None => {
                 let (levels, stored) = self.pages.read_definition(self.slots.clone(), supplied)?;
-                let occurs = self
-                    .lists
-                    .last()
-                    .map(|&level| if level == levels.max() { stored.clone() } else { levels.at_least(level) });
-                Decoded { levels, stored, occurs, scopes: None }
+                let occurs =
+                    self.lists.last().map(|&level| if self.is_dense { stored.clone() } else { levels.at_least(level) });
+                Decoded { levels: levels.into(), stored, occurs, scopes: None }
             }
         };
         Ok(self.decoded.insert(decoded))
@@ -98,8 +116,9 @@ impl Leaf {
     /// the `repetition` levels.
     pub fn present(&mut self, levels: MaxLevels, repetition: &Levels, supplied: &Window) -> Result<Bitmap, Stop> {
         let in_own_scope = levels.repetition == self.depth();
+        let deepest = self.lists.last().copied().filter(|_| self.is_dense).unwrap_or(u8::MAX);
         let decoded = self.decoded(supplied)?;
-        let reaches = decoded.levels.at_least(levels.definition as u8);
+        let reaches = decoded.levels.at_least(deepest.min(levels.definition as u8));
         Ok(match &decoded.occurs {
             None => reaches,
             Some(occurs) if in_own_scope => reaches.compress(occurs),

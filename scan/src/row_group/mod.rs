@@ -63,8 +63,9 @@ struct Shape {
 impl RowGroup {
     pub(crate) fn new(file: ParquetFile, index: usize, request: &Request) -> Result<Self> {
         let chosen = choose_leaves(&file, index, request)?.into_iter().enumerate();
-        let leaves = chosen
-            .map(|(rank, field)| Leaf::new(&file, index, field, rank).map_err(|error| file.blame_error(field, error)));
+        let leaves = chosen.map(|(rank, field)| {
+            Leaf::new(&file, index, field, rank, request.skipping).map_err(|error| file.blame_error(field, error))
+        });
         let mut leaves = leaves.collect::<Result<Vec<_>>>()?;
         leaves.sort_unstable_by_key(|leaf| leaf.field);
         Ok(Self {
@@ -177,9 +178,13 @@ impl RowGroup {
         let last = self.file.schema().subtree(field).last().unwrap_or(field);
         let beneath = self.leaves.partition_point(|leaf| leaf.field < field)
             ..self.leaves.partition_point(|leaf| leaf.field <= last);
-        let cheapest = self.leaves[beneath].iter_mut().min_by_key(|leaf| (!leaf.is_decoded(), leaf.depth(), leaf.rank));
-        let leaf = cheapest.expect("the request wants this field");
-        let answer = question(leaf, &self.shapes[leaf.shape].repetition, &self.supplied);
+        let cost = |leaf: &Leaf| (leaf.known().is_none(), leaf.depth(), leaf.rank);
+        let place = beneath.min_by_key(|&place| cost(&self.leaves[place])).expect("the request wants this field");
+        let lends = |other: &&Leaf| other.shape == self.leaves[place].shape && self.leaves[place].can_borrow();
+        let sibling = self.leaves.iter().filter(lends).find_map(Leaf::known).cloned();
+        let leaf = &mut self.leaves[place];
+        let answer = sibling.map_or(Ok(()), |sibling| leaf.borrow_levels(sibling, &self.supplied));
+        let answer = answer.and_then(|()| question(leaf, &self.shapes[leaf.shape].repetition, &self.supplied));
         answer.map_err(|stop| self.file.blame(leaf.field, stop))
     }
 
