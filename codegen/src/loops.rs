@@ -153,6 +153,15 @@ impl Loop {
         };
         args.extend((result == Lane::Text).then(|| "out".into()));
         let call = format!("scalar::{path}({}).checked()", args.join(", "));
+        // A pattern nearly always is a constant, and a loop that knows so keeps it in registers.
+        if let (Cost::Tiered, Some(pattern)) = (cost, args.iter().find_map(|arg| arg.strip_suffix(".get(slot)?"))) {
+            let call = call.replace(&format!("{pattern}.get(slot)?"), pattern);
+            source.line(format!("if let Some({pattern}) = {pattern}.only() {{"));
+            source.line(format!(
+                "    return dispatch!(move |simd| {collect}(frame.len, #[inline(always)] |{parameters}| {call}));"
+            ));
+            source.line("}");
+        }
         source.line(match cost {
             Cost::Tiered => {
                 format!("dispatch!(move |simd| {collect}(frame.len, #[inline(always)] |{parameters}| {call}))")

@@ -5,7 +5,8 @@ use std::{mem, slice};
 use striate_expr::{Lane, Type};
 
 use crate::{
-    Accumulate, Aggregator, Bitmap, Buffer, Flat, Grouper, Groups, Reduction, Selection, State, Vector, group::KeySet,
+    Accumulate, Aggregator, Bitmap, BufferMut, Flat, Grouper, Groups, Reduction, Selection, State, Vector,
+    group::KeySet,
 };
 
 pub(super) struct Distinct {
@@ -52,17 +53,17 @@ impl Distinct {
         }
     }
 
-    /// The distinct values of group 0 and of the others, with their groups.
-    fn into_values(self, end: usize) -> [(Groups, Vector); 2] {
-        let first = match self.first {
-            First::InOrder(values) => values.into_keys().remove(0),
+    /// The distinct values, a run at a time, with their groups.
+    fn into_values(self, end: usize) -> impl Iterator<Item = (Groups, Vector)> {
+        let lane = self.aggregator.input.lane();
+        let first: Box<dyn Iterator<Item = Vector>> = match self.first {
+            First::InOrder(values) => Box::new(values.into_keys().into_iter()),
             First::Unordered(keys) => {
-                Vector::new(Flat::from(keys.into_keys()).keyed_values(self.aggregator.input.lane()))
+                Box::new(keys.into_runs().map(move |keys| Vector::new(Flat::from(keys).keyed_values(lane))))
             }
         };
         let [ids, others] = self.others.into_keys().try_into().expect("two keys");
-        let Flat::I32(ids) = ids.spread().flatten().in_lane(Lane::I32) else { unreachable!("just converted") };
-        [(Groups::One(first.len()), first), (Groups::new(ids.cast(), end), others)]
+        first.map(|values| (Groups::One(values.len()), values)).chain([(Groups::new(ids.to_indices(), end), others)])
     }
 }
 
@@ -79,14 +80,17 @@ impl Accumulate for Distinct {
     }
 
     fn state(self: Box<Self>, end: usize) -> State {
-        let [(zeros, first), (ids, others)] = self.into_values(end);
-        let groups: Buffer<u32> = zeros.ids().iter().chain(ids.ids().iter()).copied().collect();
-        State { groups, columns: vec![Vector::concat(&[first, others])] }
+        let (mut groups, mut values) = (BufferMut::default(), Vec::new());
+        for (ids, run) in self.into_values(end) {
+            groups.extend_from_slice(&ids.ids());
+            values.push(run);
+        }
+        State { groups: groups.freeze(), columns: vec![Vector::concat(&values)] }
     }
 
     fn finish(self: Box<Self>, end: usize) -> Vector {
         let mut inner = self.aggregator.accumulator().into_inner();
-        for (groups, values) in self.into_values(end).into_iter().filter(|(_, values)| !values.is_empty()) {
+        for (groups, values) in self.into_values(end).filter(|(_, values)| !values.is_empty()) {
             inner.update(&groups, &[values]);
         }
         inner.finish(end)

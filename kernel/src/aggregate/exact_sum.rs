@@ -85,9 +85,12 @@ impl ExactSum {
             (Groups::Few(few), _) if let Some(cells) = tally(few, values) => {
                 self.add_narrow(&Groups::new(few.groups().clone(), few.end()), &cells, |cell| cell);
             }
-            (_, Lane::I32) => with_items!(values, i32, |items, value| {
-                self.add_narrow(groups, items, move |item| Narrow { sum: value(item).into(), count: 1 });
-            }),
+            (_, Lane::I32) => {
+                self.add_narrow(groups, values.flatten().numbers(), |value: i32| Narrow {
+                    sum: value.into(),
+                    count: 1,
+                });
+            }
             (_, Lane::I64) => self.add_narrow(groups, values.flatten().numbers(), |sum| Narrow { sum, count: 1 }),
             _ => self
                 .wide

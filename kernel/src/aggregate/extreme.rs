@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use striate_expr::{Lane, Type};
 
 use super::cells::{Cell, Cells};
-use crate::{Accumulate, Bitmap, BufferMut, Flat, Groups, State, Vector, vector::with_items};
+use crate::{Accumulate, Bitmap, BufferMut, Flat, Groups, State, Vector};
 
 /// A key as an unsigned number that is greater the better the key is, and never zero.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -41,10 +41,6 @@ impl Extreme {
     }
 }
 
-fn narrow(key: i32, sign: i32) -> Best<u64> {
-    Best((i64::from(key) * i64::from(sign) + NARROW_ZERO) as u64)
-}
-
 fn wide(key: i128, sign: i32) -> Best<u128> {
     Best((if sign < 0 { key.wrapping_neg() } else { key } ^ i128::MIN) as u128)
 }
@@ -52,19 +48,15 @@ fn wide(key: i128, sign: i32) -> Best<u128> {
 impl Accumulate for Extreme {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
         let sign = self.sign;
-        let values = args[0].stored();
-        if values.lane() == Lane::I32 && !matches!(groups, Groups::One(_)) {
-            return with_items!(values, i32, |items, key| {
-                self.narrow.scatter(groups, items, move |best, item| best.merge(narrow(key(item), sign)));
-            });
-        }
-        match (groups, values.flatten().keys()) {
+        match (groups, args[0].stored().flatten().keys()) {
             (Groups::One(_), keys) => {
                 for key in keys.bounds().iter().flat_map(|bounds| [*bounds.start(), *bounds.end()]) {
                     self.wide.reaching(1)[0].merge(wide(key, sign));
                 }
             }
-            (_, Flat::I32(keys)) => self.narrow.scatter(groups, &keys, move |best, key| best.merge(narrow(key, sign))),
+            (_, Flat::I32(keys)) => self.narrow.scatter(groups, &keys, |best, key| {
+                best.merge(Best((i64::from(key) * i64::from(sign) + NARROW_ZERO) as u64));
+            }),
             (_, Flat::I64(keys)) => self.wide.scatter(groups, &keys, |best, key| best.merge(wide(key.into(), sign))),
             (_, keys) => self.wide.scatter(groups, keys.numbers(), |best, key| best.merge(wide(key, sign))),
         }

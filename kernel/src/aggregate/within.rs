@@ -149,6 +149,9 @@ fn fold_lists<T: Pod, A: Pod>(values: &[T], lists: &Nesting, step: impl Fn(A, T,
 ///
 /// It is the difference of two running sums. Those may wrap, as long as no list's own sum can.
 pub(super) fn exact_sums(values: &Values, lists: &Nesting) -> Option<Flat> {
+    if values.is_empty() {
+        return None;
+    }
     let values = if values.entries().len() > values.len() { &values.flatten().into() } else { values };
     // A list lies in a run of words with no start, and in the word on either side.
     let gaps = lists.starts().words().split(|&word| word != 0).map(<[u64]>::len);

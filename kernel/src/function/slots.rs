@@ -30,6 +30,7 @@ impl<'a, T: Copy> NumberSlots<'a, T> {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct TextSlots<'a> {
     views: &'a [View],
     buffers: &'a [Bytes],

@@ -6,8 +6,9 @@ use striate_expr::{Lane, Type};
 
 use super::{
     Unknown,
+    keys::{Ints, OwnedTexts},
     memo::Memo,
-    table::{Ints, OwnedTexts, Table},
+    table::Table,
 };
 use crate::{
     Bitmap, Buffer, BufferMut, Flat, Values, Vector,

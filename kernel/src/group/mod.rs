@@ -4,6 +4,7 @@ mod column;
 mod digits;
 mod few;
 mod groups;
+mod keys;
 mod memo;
 mod set;
 mod table;
@@ -21,9 +22,10 @@ use column::ColumnIds;
 use digits::Digits;
 pub use few::Few;
 pub use groups::Groups;
+use keys::Ints;
 use memo::Memo;
 pub(crate) use set::KeySet;
-use table::{Ints, Table};
+use table::Table;
 
 /// Numbers distinct keys in the order that they first appear.
 ///

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::unpack::{Appender, Sink};
 use crate::{
     BitmapMut, BufferMut, Error, Result,
-    simd::{BLOCK, dispatch, first_word, low_bits},
+    simd::{BLOCK, Simd, dispatch, first_word, low_bits},
 };
 
 /// A cursor over hybrid-encoded levels, dictionary codes or booleans, without any length or width prefix.
@@ -40,8 +40,6 @@ enum Run {
 struct Discard;
 
 impl Sink for Discard {
-    const STEP: usize = BLOCK;
-
     fn fill(&mut self, _: u32, _: usize) {}
     fn unpack(&mut self, _: &[u8], _: usize) {}
 }
@@ -73,7 +71,7 @@ impl Hybrid {
         dispatch!(move |simd| out.write(
             count,
             #[inline(always)]
-            move |writer| self.read(count, 1, writer)
+            move |writer| self.read(count, (1, 1), writer)
         ))
     }
 
@@ -81,11 +79,20 @@ impl Hybrid {
     pub fn read_bytes(&mut self, count: usize, out: &mut BufferMut<u8>) -> Result<()> {
         let width = self.width;
         assert!(width <= 8, "{width} bits do not fit in a byte");
-        dispatch!(move |simd| self.read(
-            count,
-            1,
-            &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count)
-        ))
+        dispatch!(move |simd| {
+            // Finding the next run waits on a multiplication by the width, which for a constant is a shift.
+            match width {
+                2 => self.read_bytes_of(2, simd, count, out),
+                3 => self.read_bytes_of(3, simd, count, out),
+                4 => self.read_bytes_of(4, simd, count, out),
+                _ => self.read_bytes_of(width, simd, count, out),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn read_bytes_of(&mut self, width: usize, simd: impl Simd, count: usize, out: &mut BufferMut<u8>) -> Result<()> {
+        self.read(count, (width, 1), &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count))
     }
 
     /// Appends the next `count` values.
@@ -93,22 +100,22 @@ impl Hybrid {
         let (width, size) = (self.width, self.width.div_ceil(8));
         dispatch!(move |simd| self.read(
             count,
-            size,
+            (width, size),
             &mut Appender::new(simd, simd.word_unpacker(width), width, out, count)
         ))
     }
 
     /// Passes over the next `count` values, reading only the runs' headers.
     pub fn skip(&mut self, count: usize) -> Result<()> {
-        self.read(count, self.width.div_ceil(8), &mut Discard)
+        self.read(count, (self.width, self.width.div_ceil(8)), &mut Discard)
     }
 
-    /// `value_size` is the bytes in a repeated value. It is passed in so that it is a constant for levels.
+    /// `sizes` are the bits in a packed value and the bytes in a repeated one, passed in so that they can be constants.
     #[inline(always)]
-    fn read(&mut self, mut count: usize, value_size: usize, sink: &mut impl Sink) -> Result<()> {
+    fn read(&mut self, mut count: usize, sizes: (usize, usize), sink: &mut impl Sink) -> Result<()> {
         loop {
             count -= self.resume(count, sink);
-            count -= self.read_short_runs(count, value_size, sink);
+            count -= self.read_short_runs(count, sizes, sink);
             if count == 0 {
                 return Ok(());
             }
@@ -143,19 +150,19 @@ impl Hybrid {
         count
     }
 
-    /// The hot loop: reads whole runs while they are short, and far enough from either end to need no other check.
+    /// The hot loop: reads whole runs whose header is one byte, while both ends are far enough to need few checks.
     #[inline(always)]
-    fn read_short_runs<S: Sink>(&mut self, most: usize, value_size: usize, sink: &mut S) -> usize {
-        let (width, mut rest, mut wanted) = (self.width.min(8 * value_size), &self.data[self.next..], most);
+    fn read_short_runs(&mut self, most: usize, (width, value_size): (usize, usize), sink: &mut impl Sink) -> usize {
+        let (mut rest, mut wanted) = (&self.data[self.next..], most);
         while wanted >= BLOCK && rest.len() > BLOCK {
             let (header, body) = (usize::from(rest[0]), &rest[1..]);
             let length = header >> 1;
             if header & 1 == 1 {
-                let Some(after) = body.get(length * width..).filter(|_| (1..=S::STEP / 8).contains(&length)) else {
+                if !(1..BLOCK).contains(&length) || length * 8 > wanted || length * width > body.len() {
                     break;
-                };
+                }
                 sink.unpack(body, length * 8);
-                (rest, wanted) = (after, wanted - length * 8);
+                (rest, wanted) = (&body[length * width..], wanted - length * 8);
             } else {
                 let value = first_word(body) & low_bits(8 * value_size);
                 if !(1..BLOCK).contains(&length) || value >> width != 0 {

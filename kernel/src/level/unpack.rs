@@ -13,9 +13,6 @@ use crate::{
 
 /// Where decoded runs go. A run is never empty.
 pub(super) trait Sink {
-    /// How many values it unpacks at once, up to a block.
-    const STEP: usize;
-
     /// Appends `count` copies of `value`.
     fn fill(&mut self, value: u32, count: usize);
 
@@ -30,8 +27,6 @@ fn steps(count: usize, size: usize) -> impl Iterator<Item = usize> {
 }
 
 impl Sink for BitWriter<'_> {
-    const STEP: usize = BLOCK;
-
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         BitWriter::fill(self, value != 0, count);
@@ -80,8 +75,6 @@ impl<'a, S: Simd, T: bytemuck::Pod, U> Appender<'a, S, T, U> {
 }
 
 impl<S: Simd> Sink for Appender<'_, S, u8, S::ByteUnpacker> {
-    const STEP: usize = S::BYTE_STEP;
-
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         self.repeat(value as u8, count);
@@ -89,17 +82,19 @@ impl<S: Simd> Sink for Appender<'_, S, u8, S::ByteUnpacker> {
 
     #[inline(always)]
     fn unpack(&mut self, packed: &[u8], count: usize) {
-        for done in steps(count, S::BYTE_STEP) {
-            let (packed, out) = (&packed[done / 8 * self.width..], block_at(self.out, done));
-            self.simd.unpack_bytes(&self.unpacker, first_block(packed, &mut None), out);
+        // Most runs end with the first step, whose bounds the caller has often checked already.
+        self.simd.unpack_bytes(&self.unpacker, first_block(packed, &mut None), block_at(self.out, 0));
+        let (mut done, mut read) = (S::BYTE_STEP, 0);
+        while done < count {
+            read += S::BYTE_STEP / 8 * self.width;
+            self.simd.unpack_bytes(&self.unpacker, first_block(&packed[read..], &mut None), block_at(self.out, done));
+            done += S::BYTE_STEP;
         }
         self.advance(count);
     }
 }
 
 impl<S: Simd> Sink for Appender<'_, S, u32, S::WordUnpacker> {
-    const STEP: usize = BLOCK;
-
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         self.repeat(value, count);

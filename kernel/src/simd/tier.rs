@@ -94,6 +94,7 @@ macro_rules! dispatch {
     (|$simd:ident| $body:expr) => { $crate::simd::dispatch!([] $simd, $body) };
     (move |$simd:ident| $body:expr) => { $crate::simd::dispatch!([move] $simd, $body) };
     ([$($move:tt)?] $simd:ident, $body:expr) => {{
+        #[allow(unused_imports, reason = "the caller may have the trait already")]
         use $crate::simd::{Backend, Simd};
         match $crate::simd::Tier::current().0 {
             Backend::Portable($simd) => $simd.compile(#[inline(always)] $($move)? || $body),

@@ -217,6 +217,17 @@ impl Vector {
         })
     }
 
+    /// The same slots, with each value stored.
+    ///
+    /// ```
+    /// use striate_kernel::{Lane, Values, Vector};
+    ///
+    /// assert!(matches!(Vector::constant(&7.into(), Lane::I32, 2).flattened().stored(), Values::Flat(_)));
+    /// ```
+    pub fn flattened(&self) -> Self {
+        Self { values: self.values.flatten().into(), ..self.clone() }
+    }
+
     /// A copy that keeps no page or dictionary alive, for values that are held a long time.
     pub fn compacted(&self) -> Self {
         let values = match self.packed().flatten() {

@@ -1,8 +1,8 @@
 //! Text and binary as 16-byte views, laid out as Arrow's are.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, hint::select_unpredictable, sync::Arc};
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast};
+use bytemuck::{Pod, Zeroable, bytes_of, cast, cast_slice};
 use bytes::Bytes;
 
 use crate::{Buffer, BufferMut};
@@ -17,6 +17,16 @@ use crate::{Buffer, BufferMut};
 #[repr(transparent)]
 pub struct View(pub u128);
 
+/// For each length up to the first that is not inline, the bits of a view that hold text.
+static KEPT: [u128; View::INLINE + 2] = {
+    let (mut masks, mut len) = ([0xffff_ffff << 32; View::INLINE + 2], 0);
+    while len <= View::INLINE {
+        masks[len] = ((1 << (8 * len)) - 1) << 32;
+        len += 1;
+    }
+    masks
+};
+
 impl View {
     /// The longest text that a view holds by itself.
     pub const INLINE: usize = 12;
@@ -29,9 +39,9 @@ impl View {
             Some(&head) => u128::from_le_bytes(head),
             None => data[offset..].iter().rev().fold(0, |head, &byte| head << 8 | u128::from(byte)),
         };
-        let inline = head & ((1 << (8 * len.min(Self::INLINE))) - 1);
-        let apart = u128::from(head as u32) | u128::from(buffer) << 32 | (offset as u128) << 64;
-        Self(std::hint::select_unpredictable(len <= Self::INLINE, inline, apart) << 32 | u128::from(len as u32))
+        let head = head << 32 & KEPT[len.min(Self::INLINE + 1)];
+        let place = select_unpredictable(len <= Self::INLINE, 0, u64::from(buffer) | (offset as u64) << 32);
+        Self(u128::from(place) << 64 | head | u128::from(len as u32))
     }
 
     /// The text's length in bytes.
@@ -50,10 +60,20 @@ impl View {
         }
     }
 
+    /// The text of the first of `views`, and whatever lies after it, so that SIMD can read whole blocks.
+    #[inline(always)]
+    pub(crate) fn onward<'a>(views: &'a [Self], buffers: &'a [Bytes]) -> &'a [u8] {
+        let [len, _, buffer, offset] = cast::<_, [u32; 4]>(views[0]).map(|field| field as usize);
+        // Lengths on either side of the limit are often mixed, so this must not branch on them.
+        let is_inline = len <= Self::INLINE;
+        let apart = buffers.get(select_unpredictable(is_inline, 0, buffer)).map_or(&[][..], |buffer| buffer);
+        &select_unpredictable(is_inline, cast_slice(views), apart)[select_unpredictable(is_inline, 4, offset)..]
+    }
+
     /// The same text, once `count` more buffers have been put before its own.
     #[inline(always)]
     fn after_buffers(self, count: usize) -> Self {
-        if self.size() <= Self::INLINE { self } else { Self(self.0 + ((count as u128) << 64)) }
+        Self(self.0 + ((select_unpredictable(self.size() <= Self::INLINE, 0, count) as u128) << 64))
     }
 }
 
@@ -124,10 +144,13 @@ impl Texts {
 
     /// The sequences end to end. No text is copied.
     pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut views, mut buffers) = (BufferMut::default(), Vec::new());
+        let parts: Vec<_> = parts.into_iter().collect();
+        let (mut views, mut buffers) =
+            (BufferMut::with_capacity(parts.iter().map(|part| part.len()).sum()), Vec::new());
         for part in parts {
+            let before = buffers.len();
             for (out, view) in views.append(part.len()).iter_mut().zip(part.views.iter()) {
-                *out = view.after_buffers(buffers.len());
+                *out = view.after_buffers(before);
             }
             buffers.extend_from_slice(&part.buffers);
         }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use striate_expr::{Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Node, Result, Schema, Scope, Type};
+use striate_expr::{Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Lane, Node, Result, Schema, Scope, Type};
+use striate_kernel::Reduction;
 
-use super::{Measure, Relation, Stage, StepId, shield::always_reads};
+use super::{Measure, Relation, Stage, Step, StepId, shield::always_reads};
 
 impl Relation {
     /// A record for each group of `keys`, or one record if there are none.
@@ -27,6 +28,7 @@ impl Relation {
         let key_steps = self.lower_all(keys, scope)?;
         let measure = |expr| self.measure(expr, scope, key_steps.first().copied());
         let mut measures = columns[keys.len()..].iter().map(measure).collect::<Result<Vec<_>>>()?;
+        self.share_lookups(&mut measures);
         let field = |column: &Expr| FieldTree::leaf(column.display(&input).to_string(), column.ty);
         let (mut fields, mut shielded) = (columns.iter().map(field).collect::<Vec<_>>(), Vec::new());
         for (place, column) in columns.iter().enumerate().skip(keys.len()) {
@@ -43,6 +45,23 @@ impl Relation {
             self.through(schema.clone(), |grouped| Stage::Group { pipeline: grouped.pipeline, keys, measures, schema });
         shielded.into_iter().for_each(|(place, causes)| grouped.unshield(place, causes));
         Ok(grouped)
+    }
+
+    /// Looks a dictionary up once for all the measures that read its numbers.
+    fn share_lookups(&mut self, measures: &mut [Measure]) {
+        let numbers = |Measure { aggregator, args, .. }: &Measure| {
+            let reads = matches!(
+                aggregator.reduction,
+                Reduction::Sum | Reduction::Avg | Reduction::Min | Reduction::Max | Reduction::Variance { .. }
+            );
+            (reads && !aggregator.distinct && aggregator.input.lane() != Lane::Text).then(|| args[0])
+        };
+        let read: Vec<_> = measures.iter().map(numbers).collect();
+        for (measure, own) in measures.iter_mut().zip(&read) {
+            if own.is_some() && read.iter().filter(|&other| other == own).count() > 1 {
+                measure.args[0] = self.add(Step::Flatten(measure.args[0]));
+            }
+        }
     }
 
     /// `groups` is the scope of the deepest key, and `key` the step of some key.

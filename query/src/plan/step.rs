@@ -44,6 +44,8 @@ pub enum Step {
         site: Site,
         args: Vec<StepId>,
     },
+    /// The same values without a dictionary, for several readers that would each look them up.
+    Flatten(StepId),
     /// Each parent's value, for each of its elements.
     Repeat {
         lists: StepId,
@@ -177,6 +179,7 @@ impl Step {
             | Self::Parents(input)
             | Self::Begins(input)
             | Self::Padded(input)
+            | Self::Flatten(input)
             | Self::Matches(input)
             | Self::Side { table: input, .. }
             | Self::Filled(input)

@@ -41,6 +41,7 @@ pub fn execute(step: &Step, from: &Registers, kept: &mut CallSite) -> Result<Dat
         Step::Spared(value) => from.vector(value).spared().into(),
         Step::Causes(ref args) => Aggregator::causes(&from.vectors(args)).into(),
         Step::Failed { value, causes } => from.vector(value).clone().with_causes(from.vector(causes)).into(),
+        Step::Flatten(value) => from.vector(value).flattened().into(),
 
         Step::Repeat { lists, value } => from.lists(lists).repeat(from.vector(value)).into(),
         Step::Within { ref aggregator, lists, ref args } => {

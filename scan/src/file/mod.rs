@@ -7,9 +7,7 @@ use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
 use parquet::basic::ColumnOrder;
-use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
-};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 use striate_expr::{FieldId, Kind, Schema};
 
 use self::schema::Origin;
@@ -61,9 +59,7 @@ impl ParquetFile {
         let offset = end.checked_sub(size.into()).ok_or_else(|| corrupt("the footer is longer than the file"))?;
         let bytes = tail.get(offset..len)?.slice(..size as usize);
 
-        // Size statistics take two allocations for each column chunk.
-        let options = ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))
+        let metadata = ParquetMetaDataReader::decode_metadata(&bytes)
             .map_err(|error| corrupt(format!("the footer cannot be read ({error})")))?;
         let root = metadata.file_metadata().schema();
         if !root.is_group() || metadata.row_groups().iter().any(|group| group.num_rows() < 0) {

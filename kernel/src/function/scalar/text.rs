@@ -1,8 +1,7 @@
 //! Text, a character at a time. A character starts at each byte that does not continue one, so no bytes are an error.
 
-use std::{hint::select_unpredictable, io::Write, ops::Deref};
+use std::{io::Write, ops::Deref};
 
-use bytemuck::{cast, cast_slice};
 use bytes::Bytes;
 
 use crate::{View, simd::first_block};
@@ -40,13 +39,7 @@ impl<'a> Text<'a> {
     /// Its bytes and whatever lies after them, so that SIMD can read whole blocks.
     #[inline(always)]
     pub fn onward(&self) -> &'a [u8] {
-        let [_, _, buffer, offset]: [u32; 4] = cast(*self.view);
-        // Lengths on either side of the limit are often mixed, so this must not branch on them.
-        let is_inline = self.size() <= View::INLINE;
-        let apart =
-            self.buffers.get(select_unpredictable(is_inline, 0, buffer as usize)).map_or(&[][..], |buffer| buffer);
-        let bytes = select_unpredictable(is_inline, cast_slice(self.views), apart);
-        &bytes[select_unpredictable(is_inline, 4, offset as usize)..]
+        View::onward(self.views, self.buffers)
     }
 }
 
