@@ -23,15 +23,15 @@ const CHUNK: usize = 4096;
 
 pub(crate) struct KeySet {
     parts: Vec<Part>,
-    stages: BufferMut<i64>,
+    stages: BufferMut<u64>,
     /// Where each part's staged keys end.
     ends: [usize; PARTS],
     thinning: Thinning,
+    scrambler: Scrambler,
 }
 
 /// What the parts have in common. The hash spreads distinct keys evenly, so each one speaks for all.
 struct Thinning {
-    state: RandomState,
     /// The length at which a part is thinned.
     limit: usize,
     /// The length of the last one afterwards.
@@ -40,7 +40,7 @@ struct Thinning {
 
 #[derive(Clone, Default)]
 struct Part {
-    chunks: Vec<BufferMut<i64>>,
+    chunks: Vec<BufferMut<u64>>,
     len: usize,
 }
 
@@ -50,21 +50,23 @@ impl Default for KeySet {
             parts: vec![Part::default(); PARTS],
             stages: BufferMut::with_len(PARTS * STAGE_ROOM),
             ends: array::from_fn(|part| part * STAGE_ROOM),
-            thinning: Thinning { state: RandomState::default(), limit: CHUNK, distinct: CHUNK },
+            thinning: Thinning { limit: CHUNK, distinct: CHUNK },
+            scrambler: Scrambler(RandomState::default().hash_one(0)),
         }
     }
 }
 
 impl KeySet {
     pub(crate) fn extend(&mut self, keys: &[i64]) {
-        let (state, stages, mut places) = (self.thinning.state.clone(), &mut *self.stages, [0; DEAL]);
+        let (scrambler, stages, mut dealt) = (self.scrambler, &mut *self.stages, [(0, 0); DEAL]);
         for keys in keys.chunks(DEAL) {
             // In one loop, each load of an end would wait to learn where the key before it is stored.
-            for (place, &key) in places.iter_mut().zip(keys) {
-                let end = &mut self.ends[part_of(&state, key)];
-                *place = mem::replace(end, *end + 1);
+            for (dealt, &key) in dealt.iter_mut().zip(keys) {
+                let hash = scrambler.scramble(key);
+                let end = &mut self.ends[(hash >> (64 - PARTS.ilog2())) as usize];
+                *dealt = (mem::replace(end, *end + 1), hash);
             }
-            places.iter().zip(keys).for_each(|(&place, &key)| stages[place] = key);
+            dealt[..keys.len()].iter().for_each(|&(place, hash)| stages[place] = hash);
             for ((part, end), start) in self.parts.iter_mut().zip(&mut self.ends).zip((0..).step_by(STAGE_ROOM)) {
                 if *end >= start + STAGE {
                     part.store(&stages[start..mem::replace(end, start)], &mut self.thinning);
@@ -79,18 +81,44 @@ impl KeySet {
             part.append(&self.stages[index * STAGE_ROOM..self.ends[index]]);
             part.thin(&mut self.thinning);
             part.chunks
+                .into_iter()
+                .map(move |hashes| BufferMut::from_values(hashes.iter().map(|&hash| self.scrambler.unscramble(hash))))
         })
     }
 }
 
-#[inline(always)]
-fn part_of(state: &RandomState, key: i64) -> usize {
-    (state.hash_one(key) >> (64 - PARTS.ilog2())) as usize
+/// A seeded hash that can be undone. So the set holds only hashes, and computes each once.
+#[derive(Clone, Copy)]
+struct Scrambler(u64);
+
+impl Scrambler {
+    const FACTOR: u64 = 0xd6e8_feb8_6659_fd93;
+    /// Its product with the factor is 1, in wrapping arithmetic.
+    const INVERSE: u64 = 0xcfee_444d_8b59_a89b;
+
+    #[inline(always)]
+    fn scramble(self, key: i64) -> u64 {
+        Self::mix(key.cast_unsigned() ^ self.0, Self::FACTOR)
+    }
+
+    #[inline(always)]
+    fn unscramble(self, hash: u64) -> i64 {
+        (Self::mix(hash, Self::INVERSE) ^ self.0).cast_signed()
+    }
+
+    /// Folding the top half onto the bottom is its own inverse.
+    #[inline(always)]
+    fn mix(bits: u64, factor: u64) -> u64 {
+        let product = bits.wrapping_mul(factor);
+        (product ^ product >> 32).wrapping_mul(factor)
+    }
 }
+
+const _: () = assert!(Scrambler::FACTOR.wrapping_mul(Scrambler::INVERSE) == 1);
 
 impl Part {
     #[inline(never)]
-    fn store(&mut self, stage: &[i64], thinning: &mut Thinning) {
+    fn store(&mut self, stage: &[u64], thinning: &mut Thinning) {
         self.append(stage);
         if self.len >= thinning.limit {
             self.thin(thinning);
@@ -98,7 +126,7 @@ impl Part {
         }
     }
 
-    fn append(&mut self, mut keys: &[i64]) {
+    fn append(&mut self, mut keys: &[u64]) {
         while !keys.is_empty() {
             if self.len.is_multiple_of(CHUNK) {
                 self.chunks.push(BufferMut::with_capacity(CHUNK));
@@ -112,36 +140,35 @@ impl Part {
     }
 
     /// Removes the repeats.
-    fn thin(&mut self, Thinning { state, distinct, .. }: &mut Thinning) {
+    fn thin(&mut self, Thinning { distinct, .. }: &mut Thinning) {
         let Self { chunks, len } = mem::take(self);
-        let Some(own) = chunks.first().map(|keys| part_of(state, keys[0])) else { return };
-        let free = (0..).find(|&key| part_of(state, key) != own).expect("some key belongs elsewhere");
+        // No hash of this part has the top bits of another.
+        let Some(free) = chunks.first().map(|hashes| !hashes[0]) else { return };
         let mut table = BufferMut::filled(free, (len + len / 4 + 1).max(4 * len.min(*distinct)));
         let mut chunks = chunks.into_iter();
         while let Some(keys) = chunks.next() {
             let next = chunks.as_slice().first().map_or(&[][..], |next| next);
-            let replaced = insert(&keys, next, &mut table, free, state);
+            let replaced = insert(&keys, next, &mut table, free);
             self.append(&moves::compress(&keys, &Bitmap::test(&replaced, |key| key == free)));
         }
         *distinct = self.len;
     }
 }
 
-/// Adds `keys` to `table`, and gives what was in the place of each. The `next` keys come from memory meanwhile.
-fn insert(keys: &[i64], next: &[i64], table: &mut [i64], free: i64, state: &RandomState) -> BufferMut<i64> {
+/// Adds `hashes` to `table`, and gives what was in the place of each. The `next` ones come from memory meanwhile.
+fn insert(hashes: &[u64], next: &[u64], table: &mut [u64], free: u64) -> BufferMut<u64> {
     const LOOK_AHEAD: usize = 16;
 
     let size = table.len();
-    let mut homes = BufferMut::from_values(keys.iter().map(|key| home(state.hash_one(key) as u32, size) as u32));
-    let homes = homes.padded_mut().array_windows::<LOOK_AHEAD>();
-    BufferMut::from_values(keys.iter().zip(homes).enumerate().map(|(slot, (&key, homes))| {
+    let home = |hash: u64| home((hash >> (32 - PARTS.ilog2())) as u32, size);
+    BufferMut::from_values(hashes.iter().enumerate().map(|(slot, &hash)| {
         prefetch(next, slot);
-        prefetch(table, homes[LOOK_AHEAD - 1] as usize);
-        let mut place = homes[0] as usize;
+        prefetch(table, home(hashes.get(slot + LOOK_AHEAD).map_or(0, |&later| later)));
+        let mut place = home(hash);
         // One test, since whether a key is new is anyone's guess but a collision is rare.
-        while (table[place] ^ free).cast_unsigned().min((table[place] ^ key).cast_unsigned()) != 0 {
+        while (table[place] ^ free).min(table[place] ^ hash) != 0 {
             place = if place + 1 == size { 0 } else { place + 1 };
         }
-        mem::replace(&mut table[place], key)
+        mem::replace(&mut table[place], hash)
     }))
 }

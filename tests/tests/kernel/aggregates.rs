@@ -1,6 +1,8 @@
 //! Aggregates within lists, by group and merged from parts. The reference's own aggregates are their twins.
 
-use striate_kernel::{Aggregator, Fraction, Groups, Lane, Reduction, Type, Vector};
+use std::collections::HashSet;
+
+use striate_kernel::{Aggregator, Fraction, Grouper, Groups, Lane, Reduction, Type, Vector};
 use striate_tests::{
     compare::agree,
     model::{self, Aggregate, Expr, Path, Reduction as Twin, Value},
@@ -100,6 +102,34 @@ fn within_lists() {
     });
 }
 
+/// The groups `ids`, as a grouper gives them that has numbered each key by itself.
+fn assigned(ids: &[u32], end: usize) -> Groups {
+    let key = |ids: Vec<u32>| [Vector::from_iter(ids.into_iter().map(|id| (id > 0).then_some(i64::from(id))))];
+    let mut grouper = Grouper::new(&[Type::BIGINT]);
+    grouper.group(&key((0..end as u32).collect()));
+    grouper.assign(&key(ids.to_vec()))
+}
+
+#[test]
+fn very_many_distinct_values_count_once_each() {
+    let aggregator =
+        |reduction| Aggregator { distinct: true, ..Aggregator::new(reduction, Type::BIGINT, Type::BIGINT) };
+    let mut dice = Dice::new(1);
+    let batches =
+        dice.several(40..=40, |dice| dice.several(20_000..=20_000, |dice| dice.range(-150_000..=150_000i64) << 20));
+    let twin: HashSet<_> = batches.iter().flatten().copied().collect();
+    for (reduction, expected) in [(Reduction::Count, twin.len() as i64), (Reduction::Sum, twin.iter().sum())] {
+        let mut parts = [0, 1].map(|_| aggregator(reduction.clone()).accumulator());
+        for (index, batch) in batches.iter().enumerate() {
+            parts[index / 36].update(&Groups::One(batch.len()), &[Vector::new(batch.clone())]).unwrap();
+        }
+        let [mut total, later] = parts;
+        let state = later.state(1);
+        total.merge(&Groups::One(state.groups.len()), &state.columns).unwrap();
+        assert_eq!(total.finish(1), Vector::new(vec![expected]));
+    }
+}
+
 #[test]
 fn by_group_in_parts() {
     on_every_tier(|dice| {
@@ -111,8 +141,12 @@ fn by_group_in_parts() {
                 let parents =
                     dice.several(lists.ranges.len()..=lists.ranges.len(), |dice| dice.range(0..=end as u32 - 1));
                 let elements = gathered(&parents, &lists.parent_indices());
-                let groups =
-                    |ids: &[u32]| if end == 1 { Groups::One(ids.len()) } else { Groups::new(ids.to_vec().into(), end) };
+                let by_byte = dice.percent(50);
+                let groups = |ids: &[u32]| match end {
+                    1 => Groups::One(ids.len()),
+                    _ if by_byte => assigned(ids, end),
+                    _ => Groups::new(ids.to_vec().into(), end),
+                };
                 let (args, rows) = case.args(dice, elements.len());
                 match dice.range(0..=2) {
                     0 => total.update(&groups(&elements), &args).unwrap(),

@@ -1,8 +1,8 @@
 //! Grouping, DISTINCT and sorting.
 
-use std::{cmp::Ordering, collections::BTreeMap};
+use std::{cmp::Ordering, collections::BTreeMap, sync::Arc};
 
-use striate_kernel::{Grouper, Lane, Order, Vector, sort, top_k};
+use striate_kernel::{Coded, Flat, Grouper, Lane, Order, Vector, sort, top_k};
 use striate_tests::{model::Value, random::Dice};
 
 use crate::{
@@ -44,10 +44,33 @@ fn groups_are_numbered_as_they_appear() {
                 let number = if row == [Value::Null] { 0 } else { next };
                 *twin.entry(row).or_insert(number)
             };
-            assert_eq!(*grouper.group(&keys), Vec::from_iter(rows(&keys).into_iter().map(number)));
+            let ids = if dice.percent(50) { grouper.group(&keys) } else { grouper.assign(&keys).ids() };
+            assert_eq!(*ids, Vec::from_iter(rows(&keys).into_iter().map(number)));
         }
         let numbers = grouper.groups().map(|number| number as u32);
         assert_eq!(BTreeMap::from_iter(rows(&grouper.into_keys()).into_iter().zip(numbers)), twin);
+    });
+}
+
+#[test]
+fn keys_with_few_values_keep_their_groups_as_their_range_moves() {
+    on_every_tier(|dice| {
+        let names = Arc::new(Flat::Text(["a", "b", "c"].into_iter().collect()));
+        let (mut fast, mut plain) = (grouper(&[Lane::I64, Lane::Text]), grouper(&[Lane::I64, Lane::Text]));
+        let mut low = dice.pick(&[i64::MIN, -130, 0, i64::MAX - 1000]);
+        for _ in 0..8 {
+            let (len, span) = (dice.range(0..=900), dice.pick(&[0, 3, 70, 300]));
+            let validity = if dice.percent(70) { vec![true; len] } else { inputs::bits(dice, len) };
+            let numbers = Vector::with_validity(
+                dice.several(len..=len, |dice| low + dice.range(0..=span)),
+                inputs::bitmap(&validity),
+            );
+            let codes = dice.several(len..=len, |dice| dice.range(0..=2));
+            let keys = [numbers, Vector::new(Coded::new(codes.into(), names.clone()).unwrap())];
+            assert_eq!(*fast.assign(&keys).ids(), *plain.group(&keys));
+            low += dice.pick(&[0, 0, 2, 80]);
+        }
+        assert_eq!(fast.into_keys(), plain.into_keys());
     });
 }
 

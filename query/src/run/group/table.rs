@@ -61,7 +61,7 @@ impl GroupTable {
     pub fn update(&mut self, keys: &[StepId], measures: &[Measure], from: &Registers) -> Result<usize> {
         let keys = from.vectors(keys);
         keys.iter().try_for_each(Vector::check)?;
-        let groups = self.grouper.as_mut().map(|grouper| Groups::new(grouper.group(&keys), grouper.groups().end));
+        let groups = self.grouper.as_mut().map(|grouper| grouper.assign(&keys));
         let mut slots = keys.first().map_or(0, Vector::len);
         for (place, measure) in
             measures.iter().enumerate().filter(|(_, measure)| !from.repeats.contains(&measure.args[0]))
