@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use striate_expr::{Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Lane, Node, Result, Schema, Scope, Type};
+use striate_expr::{
+    Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Lane, Node, Result, Schema, Scope, Type,
+};
 use striate_kernel::Reduction;
 
 use super::{Measure, Relation, Stage, Step, StepId, shield::always_reads};
