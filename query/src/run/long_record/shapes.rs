@@ -62,6 +62,7 @@ fn shape(step: &Step, of: impl Fn(StepId) -> Shape) -> Option<Shape> {
         | Step::Call { .. }
         | Step::Logic(..)
         | Step::Fused { .. }
+        | Step::Flatten(_)
         | Step::Spared(_)
         | Step::Causes(_)
         | Step::Failed { .. }
