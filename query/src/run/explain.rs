@@ -203,10 +203,9 @@ impl Names {
             Step::Then { outer, inner } | Step::Lists { lengths: outer, like: inner } => {
                 (scope(outer), Some(inside(inner)))
             }
-            Step::FilterLists { lists, .. }
-            | Step::Padded(lists)
-            | Step::Flatten(lists)
-            | Step::Member { value: lists, .. } => (scope(lists), Some(inside(lists))),
+            Step::FilterLists { lists, .. } | Step::Padded(lists) | Step::Member { value: lists, .. } => {
+                (scope(lists), Some(inside(lists)))
+            }
             Step::Zip(ref lists) => (scope(lists[0].0), Some(inside(lists[0].0))),
             _ => (scope(*step.inputs().last().expect("it has inputs")), None),
         }
