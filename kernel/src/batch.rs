@@ -163,6 +163,15 @@ impl Batch {
     }
 
     /// One or more batches with the same columns, end to end.
+    ///
+    /// ```
+    /// use striate_kernel::{Batch, FieldId, FieldTree, Schema, Type, Vector};
+    ///
+    /// let schema = Schema::new(vec![FieldTree::leaf("n", Type::BIGINT)]);
+    /// let part = Batch::new(schema.into(), 2, vec![Vector::new(vec![4, 5]).into()]);
+    /// let whole = Batch::concat(&[part.clone(), part]);
+    /// assert_eq!(whole[FieldId(0)].values, Some(Vector::new(vec![4, 5, 4, 5])));
+    /// ```
     pub fn concat(parts: &[Self]) -> Self {
         let schema = parts[0].schema.clone();
         let columns = schema.ids().map(|field| {

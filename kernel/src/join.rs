@@ -47,6 +47,15 @@ impl JoinTable {
     }
 
     /// SQL's `value IN (keys)`, which is NULL where a NULL on either side leaves it open.
+    ///
+    /// ```
+    /// use striate_kernel::{Batch, Bitmap, JoinTable, Type, Vector};
+    ///
+    /// let records = Batch::new(Default::default(), 2, Vec::new());
+    /// let mut table = JoinTable::new(&records, &[Vector::from_iter([Some(7), None])], &[Type::BIGINT]);
+    /// // The NULL might have been 8.
+    /// assert_eq!(table.contains(&Vector::new(vec![7, 8])).non_null(), Bitmap::from([1, 0]));
+    /// ```
     pub fn contains(&mut self, value: &Vector) -> Vector {
         let found = self.probe(std::slice::from_ref(value)).non_null();
         let known = match (self.records.is_empty(), self.has_null_key) {

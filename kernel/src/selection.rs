@@ -67,6 +67,13 @@ impl Selection {
     }
 
     /// The selected ones of `bits`.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Selection};
+    ///
+    /// let outer = Selection::new(Bitmap::from([1, 0, 1]));
+    /// assert_eq!(outer.filter_bits(&Bitmap::from([0, 0, 1])), Bitmap::from([0, 1]));
+    /// ```
     pub fn filter_bits(&self, bits: &Bitmap) -> Bitmap {
         self.mask().map_or_else(|| bits.clone(), |mask| bits.compress(mask))
     }

@@ -94,3 +94,17 @@ fn no_damaged_byte_makes_it_panic() {
         assert!(matches!(output.status.code(), Some(0 | 1)), "byte {place}: {output:?}");
     }
 }
+
+#[test]
+fn control_characters_from_a_file_never_reach_the_terminal() {
+    let file = NamedTempFile::with_suffix(".jsonl").unwrap();
+    fs::write(&file, r#"{"a\u001b[2J": "b\u001b]0;c\u0007\r\u009b", "list": ["\u009b\u007f"], "bad": "\u001b[31m"}"#)
+        .unwrap();
+    let path = file.path().to_str().unwrap();
+    let queries = ["*", "missing", "CAST(bad AS INT)"].map(|outputs| format!("SELECT {outputs} FROM '{path}'"));
+    for args in queries.iter().map(|sql| ["query", sql]).chain([["schema", path]]) {
+        let output = striate(FILE, &args);
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains(r"\u{1b}") && !text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+    }
+}

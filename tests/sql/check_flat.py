@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Check the answers in flat.slt against DuckDB. `cargo test -p striate-tests --test sql` writes the tables first."""
+"""Check the answers in flat.slt against DuckDB, once its test has written the tables."""
 
 import json
 import re

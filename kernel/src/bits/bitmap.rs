@@ -148,6 +148,12 @@ impl Bitmap {
     }
 
     /// The number of set bits before `end`.
+    ///
+    /// ```
+    /// use striate_kernel::Bitmap;
+    ///
+    /// assert_eq!(Bitmap::from([1, 0, 1, 1]).rank(3), 2);
+    /// ```
     pub fn rank(&self, end: usize) -> usize {
         assert!(end <= self.len);
         if end == self.len || self.all() {
@@ -159,6 +165,12 @@ impl Bitmap {
     }
 
     /// The place of the set bit that has `rank` set bits before it.
+    ///
+    /// ```
+    /// use striate_kernel::Bitmap;
+    ///
+    /// assert_eq!(Bitmap::from([1, 0, 1, 1]).select(1), Some(2));
+    /// ```
     pub fn select(&self, mut rank: usize) -> Option<usize> {
         dispatch!(|simd| {
             for (index, &word) in self.words.iter().enumerate() {
@@ -189,6 +201,12 @@ impl Bitmap {
     }
 
     /// The bits that are set here and not in `other`.
+    ///
+    /// ```
+    /// use striate_kernel::Bitmap;
+    ///
+    /// assert_eq!(Bitmap::from([1, 1, 0]).and_not(&Bitmap::from([0, 1, 1])), Bitmap::from([1, 0, 0]));
+    /// ```
     pub fn and_not(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a & !b)
     }

@@ -66,6 +66,16 @@ impl Hybrid {
     }
 
     /// Appends the next `count` values, of at most one bit, as a mask.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, BitmapMut, Hybrid};
+    ///
+    /// // Twice 1, then a packed group of eight.
+    /// let (mut levels, mut mask) = (Hybrid::new(vec![2 << 1, 1, 1 << 1 | 1, 0b10], 1)?, BitmapMut::default());
+    /// levels.read_bits(4, &mut mask)?;
+    /// assert_eq!(mask.to_bitmap(), Bitmap::from([1, 1, 0, 1]));
+    /// # Ok::<(), striate_kernel::Error>(())
+    /// ```
     pub fn read_bits(&mut self, count: usize, out: &mut BitmapMut) -> Result<()> {
         assert!(self.width <= 1, "{} bits do not fit in one", self.width);
         dispatch!(move |simd| out.write(

@@ -86,6 +86,12 @@ impl Nesting {
     }
 
     /// Over the elements: which one is last in its list.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// assert_eq!(Nesting::from_lengths([2, 0, 1]).ends(), Bitmap::from([0, 1, 1]));
+    /// ```
     pub fn ends(&self) -> Bitmap {
         let (starts, len) = (&**self.starts.words(), self.elements());
         let Some(last) = starts.last() else { return self.starts.clone() };
@@ -245,11 +251,25 @@ impl Nesting {
     }
 
     /// The selected parents. The others must have no elements.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// let kept = Nesting::from_lengths([2, 0, 1]).keep_parents(&Bitmap::from([1, 0, 1]));
+    /// assert_eq!(kept, Nesting::from_lengths([2, 1]));
+    /// ```
     pub fn keep_parents(&self, parents: &Bitmap) -> Self {
         Self::new(self.starts.clone(), self.filled.compress(parents))
     }
 
     /// The same lists, as those of the ones of `parents`, with empty lists between.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Nesting};
+    ///
+    /// let spread = Nesting::from_lengths([2, 1]).expand_parents(&Bitmap::from([1, 0, 1]));
+    /// assert_eq!(spread, Nesting::from_lengths([2, 0, 1]));
+    /// ```
     pub fn expand_parents(&self, parents: &Bitmap) -> Self {
         Self { starts: self.starts.clone(), filled: self.filled.expand(parents) }
     }
@@ -289,6 +309,13 @@ impl Nesting {
     }
 
     /// The lists of each part, end to end.
+    ///
+    /// ```
+    /// use striate_kernel::Nesting;
+    ///
+    /// let parts = [Nesting::from_lengths([2, 0]), Nesting::from_lengths([1])];
+    /// assert_eq!(Nesting::concat(&parts), Nesting::from_lengths([2, 0, 1]));
+    /// ```
     pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let (mut starts, mut filled) = (BitmapMut::default(), BitmapMut::default());
         for part in parts {

@@ -204,6 +204,12 @@ impl Vector {
     }
 
     /// The same slots, but NULL and free of faults where `keep` is not set.
+    ///
+    /// ```
+    /// use striate_kernel::{Bitmap, Vector};
+    ///
+    /// assert_eq!(Vector::new(vec![4, 5]).masked(&Bitmap::from([0, 1])), Vector::from_iter([None, Some(5)]));
+    /// ```
     pub fn masked(&self, keep: &Bitmap) -> Self {
         if keep.all() {
             return self.clone();
@@ -238,6 +244,13 @@ impl Vector {
     }
 
     /// One or more parts end to end.
+    ///
+    /// ```
+    /// use striate_kernel::Vector;
+    ///
+    /// let parts = [Vector::new(vec![4]), Vector::from_iter([None, Some(5)])];
+    /// assert_eq!(Vector::concat(&parts), Vector::from_iter([Some(4), None, Some(5)]));
+    /// ```
     pub fn concat(parts: &[Self]) -> Self {
         if let [only] = parts {
             return only.clone();

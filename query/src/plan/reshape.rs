@@ -6,6 +6,9 @@ use striate_expr::{Error, FieldId, Kind, Result, Schema, Scope};
 
 use super::{Column, Relation, Step, StepId, Steps, fields::Branch};
 
+/// CROSS copies fields, so each one around another can double them.
+const MAX_FIELDS: usize = 100_000;
+
 impl Relation {
     /// A record for each element of `list`. If `outer`, a list with no elements gives one with NULL there.
     pub fn flatten(mut self, list: FieldId, outer: bool) -> Result<Self> {
@@ -78,6 +81,11 @@ impl Relation {
         }
         if !schema.encloses(holder, scope) {
             return Err(Error::new(format!("CROSS needs what holds {inner_name} to hold {outer_name} too")));
+        }
+        if schema.ids().len() + schema.subtree(inner).count() > MAX_FIELDS {
+            return Err(Error::new(format!(
+                "CROSS would make a table of over {MAX_FIELDS} fields: select fewer first"
+            )));
         }
         self.check_named(inner)?;
         let (mut field, steps) =

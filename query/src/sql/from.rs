@@ -106,14 +106,16 @@ impl Planner<'_> {
 
     fn named(&self, name: &Name) -> Result<Relation> {
         let find =
-            |matches: fn(&str, &str) -> bool| self.named.iter().rev().find(|(known, _)| matches(known, &name.text));
+            |matches: fn(&str, &str) -> bool| self.named.iter().rev().find(|known| matches(&known.name, &name.text));
         let found = find(str::eq).or_else(|| find(str::eq_ignore_ascii_case));
-        found.map(|(_, relation)| relation.clone()).ok_or_else(|| {
-            let mut advice = suggest(&name.text, self.named.iter().map(|(known, _)| known.as_str()));
+        let found = found.ok_or_else(|| {
+            let mut advice = suggest(&name.text, self.named.iter().map(|known| known.name.as_str()));
             if advice.is_empty() {
                 advice = "; a file's name goes in single quotes".into();
             }
-            Error::new(format!("there is no table named {}{advice}", name.text)).into()
-        })
+            Error::new(format!("there is no table named {}{advice}", name.text))
+        })?;
+        self.inputs.add(found.extent)?;
+        Ok(found.relation.clone())
     }
 }

@@ -1,6 +1,7 @@
 //! From SQL to a plan. This layer only resolves names and puts the clauses in order.
 
 mod clauses;
+mod extent;
 mod from;
 mod function;
 mod join;
@@ -9,11 +10,14 @@ mod select;
 mod subqueries;
 mod zip;
 
+use std::rc::Rc;
+
 use striate_expr::{
     Binder, Error, Expr, Span,
     syntax::{Body, Output, Query, Select},
 };
 
+use self::extent::{Extent, Inputs};
 use crate::{
     Catalog, Extensions, Result,
     plan::{Relation, Window},
@@ -26,13 +30,23 @@ pub struct Planner<'a> {
     extensions: &'a Extensions,
     catalog: &'a Catalog,
     /// The catalog's tables, then those of the WITH clauses around the query, outermost first.
-    named: Vec<(String, Relation)>,
+    named: Vec<Rc<Named>>,
+    /// What the query that is being planned has read so far.
+    inputs: Rc<Inputs>,
+}
+
+struct Named {
+    name: String,
+    relation: Relation,
+    extent: Extent,
 }
 
 impl<'a> Planner<'a> {
     /// For queries that were parsed from `sql`.
     pub fn new(sql: &'a str, catalog: &'a Catalog) -> Self {
-        Self { sql, extensions: &catalog.options.extensions, catalog, named: catalog.relations().collect() }
+        let named =
+            catalog.relations().map(|(name, relation)| Named { name, relation, extent: Extent::default() }.into());
+        Self { sql, extensions: &catalog.options.extensions, catalog, named: named.collect(), inputs: Rc::default() }
     }
 
     /// Teaches `binder` the embedder's functions and the parameters.
@@ -44,25 +58,31 @@ impl<'a> Planner<'a> {
     }
 
     pub fn query(&self, query: &Query) -> Result<Relation> {
-        let mut planner = self.clone();
+        let (relation, extent) = self.measured(query)?;
+        self.inputs.add(extent).map_err(|error| error.at(query.span))?;
+        Ok(relation)
+    }
+
+    fn measured(&self, query: &Query) -> Result<(Relation, Extent)> {
+        let mut planner = Self { inputs: Rc::default(), ..self.clone() };
         for (name, query) in &query.with {
-            if planner.named[self.named.len()..].iter().any(|(known, _)| *known == name.text) {
+            if planner.named[self.named.len()..].iter().any(|known| known.name == name.text) {
                 return Err(Error::new(format!("WITH names {} twice", name.text)).at(name.span).into());
             }
-            let relation = planner.query(query)?;
-            planner.named.push((name.text.clone(), relation));
+            let (relation, extent) = planner.measured(query)?;
+            planner.named.push(Named { name: name.text.clone(), relation, extent }.into());
         }
         let count = |count: u64| usize::try_from(count).unwrap_or(usize::MAX);
         let window = Window { offset: count(query.offset), limit: query.limit.map(count) };
-        match &query.body {
+        let relation = match &query.body {
             Body::Select(select) => planner.select(select, &query.order_by, window),
             Body::UnionAll(parts) => {
                 let parts = parts.iter().map(|part| planner.query(part)).collect::<Result<Vec<_>>>()?;
                 let all = Relation::union(parts).map_err(|error| error.at(query.span))?;
                 planner.select_from(all.into(), &everything(query.span), &query.order_by, window)
             }
-        }
-        .map_err(|error| error.at(query.span))
+        };
+        Ok((relation.map_err(|error| error.at(query.span))?, planner.inputs.reader()))
     }
 }
 

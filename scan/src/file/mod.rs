@@ -1,5 +1,6 @@
 //! A Parquet file's footer.
 
+mod depth;
 mod schema;
 mod types;
 
@@ -58,6 +59,7 @@ impl ParquetFile {
         };
         let offset = end.checked_sub(size.into()).ok_or_else(|| corrupt("the footer is longer than the file"))?;
         let bytes = tail.get(offset..len)?.slice(..size as usize);
+        depth::check(&bytes)?;
 
         let metadata = ParquetMetaDataReader::decode_metadata(&bytes)
             .map_err(|error| corrupt(format!("the footer cannot be read ({error})")))?;

@@ -39,6 +39,12 @@ pub(crate) fn fields(input: &mut Cursor, mut visit: impl FnMut(&mut Cursor, i64,
     }
 }
 
+/// The length of the list that comes next, and how its elements are laid out.
+pub(crate) fn list(input: &mut Cursor) -> Option<(usize, Wire)> {
+    let header = input.byte()?;
+    Some((if header >> 4 == 15 { input.length()? } else { usize::from(header >> 4) }, Wire(header & 15)))
+}
+
 /// Passes over a field's value.
 pub(crate) fn skip(input: &mut Cursor, wire: Wire) -> Option<()> {
     skip_field(input, wire, MAX_DEPTH)
@@ -58,9 +64,8 @@ fn skip_value(input: &mut Cursor, wire: Wire, depth: usize) -> Option<()> {
         Wire::UUID => input.take(16).map(drop),
         Wire::BINARY => input.length().and_then(|len| input.take(len)).map(drop),
         Wire::LIST | Wire::SET => {
-            let header = input.byte()?;
-            let len = if header >> 4 == 15 { input.length()? } else { usize::from(header >> 4) };
-            (0..len).try_for_each(|_| skip_value(input, Wire(header & 15), depth))
+            let (len, wire) = list(input)?;
+            (0..len).try_for_each(|_| skip_value(input, wire, depth))
         }
         Wire::MAP => {
             let len = input.length()?;

@@ -7,7 +7,10 @@ use std::{
     rc::Rc,
 };
 
-use striate::Options;
+use striate::{
+    MemoryLimit, Options,
+    output::{self, Format},
+};
 use striate_kernel::Tier;
 use striate_tests::{
     compare::difference,
@@ -77,7 +80,14 @@ fn compare(cases: u64, batch_sizes: &[usize], tables: impl Fn(&mut Dice) -> [Tab
 
 fn write_file(dice: &mut Dice, table: Table, path: &Path) -> Rc<File> {
     parquet::write(path, &table, dice.layout(&table)).expect("a writable folder");
-    Rc::new(File { path: path.into(), table })
+    let mut file = File { path: path.into(), table };
+    if dice.percent(8) {
+        // The same records as Arrow arrays, which reach the kernel by another way.
+        let records = striate::query(&format!("SELECT * FROM '{}'", path.display()), &Options::default()).unwrap();
+        file.path.set_extension("arrow");
+        output::save(records, Format::Arrow, &file.path).expect("a writable folder");
+    }
+    Rc::new(file)
 }
 
 /// A query, drawn again more often than not if its answer would show little.
@@ -101,7 +111,7 @@ fn label(expected: &Expected) -> &'static str {
     }
 }
 
-/// Runs `sql` on each tier, and on one of them again with more threads.
+/// Runs `sql` on each tier, on one of them again with more threads, and sometimes with so little memory that groups spill.
 fn check(sql: &str, expected: &Expected, batch_sizes: &[usize], dice: &mut Dice) -> Result<(), String> {
     let tiers: Vec<_> = Tier::available().collect();
     let (twice, threads) = (dice.pick(&tiers), dice.range(2..=4));
@@ -117,6 +127,14 @@ fn check(sql: &str, expected: &Expected, batch_sizes: &[usize], dice: &mut Dice)
             if matches!((&alone, &shared), (Ok(alone), Ok(shared)) if format!("{alone:?}") != format!("{shared:?}")) {
                 return Err(context(format!("{threads} threads change the answer")));
             }
+        }
+    }
+    if dice.percent(15) {
+        let memory = MemoryLimit::new(dice.pick(&[0, 2 << 20]));
+        let short = outcome(sql, &Options { threads: dice.range(1..=3), memory, ..Options::default() });
+        match short.map_err(|fault| format!("when short of memory: {fault}"))? {
+            Err(message) if message.contains("does not fit in the memory limit") => {}
+            short => judge(&short, expected).map_err(|fault| format!("when short of memory: {fault}"))?,
         }
     }
     Ok(())

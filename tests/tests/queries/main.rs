@@ -6,6 +6,7 @@ mod errors;
 mod explain;
 mod key_value;
 mod large;
+mod limits;
 mod sql;
 
 use std::{
