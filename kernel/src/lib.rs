@@ -38,7 +38,7 @@ pub use pool::{Meter, allocated_bytes};
 pub use program::{Fused, Program, Totals};
 pub use selection::{Selection, SelectionVector};
 pub use simd::{Tier, vectorize};
-pub use sort::{Order, sort, top_k};
+pub use sort::{Order, contenders, sort, top_k};
 pub use striate_expr::{FieldId, FieldTree, Kind, Lane, Schema, Scope, Type, Value};
 pub use vector::{Coded, Flat, Native, Texts, TextsMut, Values, Vector, View};
 

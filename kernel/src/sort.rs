@@ -1,8 +1,11 @@
 //! Sorting and top-k.
 
-use std::{cmp::Reverse, ops::Range};
+use std::{
+    cmp::{Ordering, Reverse},
+    ops::Range,
+};
 
-use crate::{Bitmap, Buffer, Flat, Native, Vector, simd::first_word, vector::with_numbers};
+use crate::{Bitmap, Buffer, Flat, Native, Values, Vector, simd::first_word, vector::with_numbers};
 
 /// The direction of one sort key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,6 +57,46 @@ pub fn top_k(keys: &[(Vector, Order)], k: usize) -> Buffer<u32> {
     }
     sorter.slots.truncate(sorter.k);
     sorter.slots.into()
+}
+
+/// The slots that [`sort`] would not put after `cutoff`, which is one value.
+///
+/// ```
+/// use striate_kernel::{Bitmap, Flat, Order, Vector, contenders};
+///
+/// let key = Vector::from_iter([Some(3), None, Some(9), Some(5)]);
+/// assert_eq!(contenders(&key, Order::default(), &Flat::from(vec![5])), Bitmap::from([1, 0, 0, 1]));
+/// ```
+pub fn contenders(key: &Vector, order: Order, cutoff: &Flat) -> Bitmap {
+    fn test<T: Native + Ord>(keys: &[T], cutoff: &Flat, descending: bool) -> Bitmap {
+        let cutoff: T = cutoff.numbers()[0];
+        if descending {
+            Bitmap::test(keys, move |key| key >= cutoff)
+        } else {
+            Bitmap::test(keys, move |key| key <= cutoff)
+        }
+    }
+    let of_flat = |values: &Flat| {
+        if let Flat::Text(texts) = values {
+            let (cutoff, behind) =
+                (text_key(cutoff.texts().get(0)), if order.descending { Ordering::Less } else { Ordering::Greater });
+            return texts.iter().map(|text| text_key(text).cmp(&cutoff) != behind).collect();
+        }
+        let (keys, cutoff) = (values.keys(), cutoff.keys().narrowed());
+        let lane = keys.lane().max(cutoff.lane());
+        match (keys.in_lane(lane), &cutoff.in_lane(lane)) {
+            (Flat::I32(keys), cutoff) => test(&keys, cutoff, order.descending),
+            (Flat::I64(keys), cutoff) => test(&keys, cutoff, order.descending),
+            (keys, cutoff) => test::<i128>(keys.numbers(), cutoff, order.descending),
+        }
+    };
+    let reaches = match key.stored() {
+        values if values.is_empty() => Bitmap::filled(false, 0),
+        Values::Coded(coded) if coded.dictionary().len() < key.len() => coded.test(&of_flat(coded.dictionary())),
+        values => of_flat(&values.flatten()),
+    };
+    let reaches = Vector::with_validity(reaches, key.validity().cloned()).truths();
+    key.validity().filter(|_| order.nulls_first).map_or_else(|| reaches.clone(), |valid| &reaches | &!valid)
 }
 
 /// Orders as the text does, and decides most comparisons without following the pointer.

@@ -25,6 +25,8 @@ enum First {
 
 /// Past this many values, their hash table no longer fits the second-level cache.
 const MANY: usize = 1 << 15;
+/// Values that span less than this index an array, if they ever become very many.
+const WIDE: u64 = 1 << 23;
 
 impl Distinct {
     pub(super) fn new(aggregator: &Aggregator) -> Self {
@@ -44,7 +46,7 @@ impl Distinct {
                     Reduction::Sum | Reduction::Avg => input.range().is_some(),
                     _ => *reduction == Reduction::Count,
                 };
-                if seen.groups().len() > MANY && is_unordered && !matches!(input.lane(), Lane::I128 | Lane::Text) {
+                if seen.groups().len() > MANY && is_unordered && seen.span() > Some(WIDE) {
                     let (mut set, seen) = (KeySet::default(), mem::replace(&mut **seen, Grouper::new(&[*input])));
                     set.extend(keys(&seen.into_keys()[0]).numbers());
                     self.first = First::Unordered(set.into());

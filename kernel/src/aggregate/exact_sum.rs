@@ -5,7 +5,7 @@ use striate_expr::{Lane, Type};
 
 use super::{
     cells::{Cell, Cells},
-    within::exact_sums,
+    lists::exact_sums,
 };
 use crate::{
     Accumulate, Aggregator, Bitmap, BufferMut, Few, Flat, Groups, Native, Nesting, Reduction, State, Values, Vector,

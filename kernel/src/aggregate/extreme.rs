@@ -3,8 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 use striate_expr::{Lane, Type};
 
-use super::cells::{Cell, Cells};
-use crate::{Accumulate, Bitmap, BufferMut, Flat, Groups, State, Vector};
+use super::{
+    cells::{Cell, Cells},
+    lists::extremes,
+};
+use crate::{Accumulate, Bitmap, BufferMut, Flat, Groups, Nesting, State, Vector};
 
 /// A key as an unsigned number that is greater the better the key is, and never zero.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -39,16 +42,10 @@ impl Extreme {
             sign: if greatest { 1 } else { -1 },
         }
     }
-}
 
-fn wide(key: i128, sign: i32) -> Best<u128> {
-    Best((if sign < 0 { key.wrapping_neg() } else { key } ^ i128::MIN) as u128)
-}
-
-impl Accumulate for Extreme {
-    fn update(&mut self, groups: &Groups, args: &[Vector]) {
+    fn add(&mut self, groups: &Groups, keys: Flat) {
         let sign = self.sign;
-        match (groups, args[0].stored().flatten().keys()) {
+        match (groups, keys) {
             (Groups::One(_), keys) => {
                 for key in keys.bounds().iter().flat_map(|bounds| [*bounds.start(), *bounds.end()]) {
                     self.wide.reaching(1)[0].merge(wide(key, sign));
@@ -60,6 +57,20 @@ impl Accumulate for Extreme {
             (_, Flat::I64(keys)) => self.wide.scatter(groups, &keys, |best, key| best.merge(wide(key.into(), sign))),
             (_, keys) => self.wide.scatter(groups, keys.numbers(), |best, key| best.merge(wide(key, sign))),
         }
+    }
+}
+
+fn wide(key: i128, sign: i32) -> Best<u128> {
+    Best((if sign < 0 { key.wrapping_neg() } else { key } ^ i128::MIN) as u128)
+}
+
+impl Accumulate for Extreme {
+    fn update(&mut self, groups: &Groups, args: &[Vector]) {
+        self.add(groups, args[0].stored().flatten().keys());
+    }
+
+    fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) {
+        self.add(&parents.filter(lists.filled()), extremes(&args[0].stored().flatten().keys(), lists, self.sign > 0));
     }
 
     fn state(self: Box<Self>, end: usize) -> State {

@@ -2,9 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::cells::{Cell, Cells};
+use super::{
+    cells::{Cell, Cells},
+    lists::float_sums,
+};
 use crate::{
-    Accumulate, Bitmap, BufferMut, Groups, Lane, Native, State, Values, Vector, simd::dispatch, vector::with_items,
+    Accumulate, Bitmap, BufferMut, Groups, Lane, Native, Nesting, State, Values, Vector, simd::dispatch,
+    vector::with_items,
 };
 
 /// The count is a float too, so that one vector addition updates both. It is exact to 2^53.
@@ -72,6 +76,14 @@ impl Accumulate for FloatSum {
             Lane::F32 => self.add::<f32>(groups, args[0].stored()),
             Lane::F64 => self.add::<f64>(groups, args[0].stored()),
             lane => assert!(args[0].is_empty(), "a sum of {lane:?}"),
+        }
+    }
+
+    fn update_lists(&mut self, parents: &Groups, lists: &Nesting, args: &[Vector]) {
+        if !args[0].is_empty() {
+            let (sums, lengths) = (float_sums(&args[0].stored().flatten(), lists), lists.filled_lengths());
+            let totals = sums.iter().zip(lengths.iter()).map(|(&sum, &count)| Total { sum, count: count.into() });
+            self.totals.scatter(&parents.filter(lists.filled()), &BufferMut::from_values(totals), Total::merge);
         }
     }
 

@@ -9,6 +9,7 @@ mod exact_sum;
 mod extreme;
 mod float_sum;
 mod holistic;
+mod lists;
 mod pick;
 mod sketch;
 mod typed;

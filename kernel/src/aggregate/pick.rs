@@ -6,7 +6,9 @@ use striate_expr::{Lane, Type};
 
 use super::collected::Rows;
 use crate::{
-    Accumulate, Bitmap, BufferMut, Flat, Groups, Native, State, Vector, moves, sort::text_key, vector::with_numbers,
+    Accumulate, Bitmap, Buffer, BufferMut, Flat, Groups, Native, Order, State, Values, Vector, moves,
+    sort::{sort, text_key},
+    vector::{with_codes, with_numbers},
 };
 
 /// Rows that may be the best of their group. The first column decides, and the last is the result.
@@ -31,10 +33,7 @@ impl Pick {
             Flat::Bool(bits) => self.best_rows(ids, end, |row| bits[row]),
             Flat::Text(texts) => self.best_rows(ids, end, |row| text_key(texts.get(row))),
         );
-        let seen = Bitmap::test(&best, |row| row != u32::MAX);
-        let best = moves::compress(&best, &seen);
-        let columns = rows.columns.iter().map(|column| column.gather(&best).compacted()).collect();
-        (State { groups: seen.indices(), columns }, seen)
+        chosen(&rows.columns, &best)
     }
 
     fn best_rows<K: Ord>(&self, ids: &[u32], end: usize, key: impl Fn(usize) -> K) -> BufferMut<u32> {
@@ -50,9 +49,39 @@ impl Pick {
     }
 }
 
+/// The `best` row of each group that has one, and which groups those are.
+fn chosen(columns: &[Vector], best: &[u32]) -> (State, Bitmap) {
+    let seen = Bitmap::test(best, |row| row != u32::MAX);
+    let best = moves::compress(best, &seen);
+    let columns = columns.iter().map(|column| column.gather(&best).compacted()).collect();
+    (State { groups: seen.indices(), columns }, seen)
+}
+
+/// Numbers that compare as `entries` do.
+fn ranks(entries: &Flat) -> Buffer<u32> {
+    let mut ranks = BufferMut::with_len(entries.len());
+    let (keys, mut rank) = (if entries.lane() == Lane::Text { entries.clone() } else { entries.keys() }, 0);
+    let order = sort(&[(Vector::new(keys.clone()), Order::default())]);
+    for (place, &entry) in order.iter().enumerate() {
+        rank += u32::from(place > 0 && keys.value(entry as usize) != keys.value(order[place - 1] as usize));
+        ranks[entry as usize] = rank;
+    }
+    ranks.freeze()
+}
+
 impl Accumulate for Pick {
     fn update(&mut self, groups: &Groups, args: &[Vector]) {
-        self.candidates.push(groups, args);
+        match args[0].stored() {
+            // Ranking a short dictionary spares comparing texts, and holding the rows that lose.
+            Values::Coded(coded) if args[0].len() >= 64 * coded.dictionary().len() + groups.end() => {
+                let ranks = ranks(coded.dictionary());
+                let ranks = &*with_codes!(coded, |codes| codes.gather(&ranks));
+                let best = self.best_rows(&groups.ids(), groups.end(), |row| ranks[row]);
+                let (winners, _) = chosen(args, &best);
+                self.candidates.push(&Groups::new(winners.groups, groups.end()), &winners.columns);
+            }
+            _ => self.candidates.push(groups, args),
+        }
         // Thinning costs a pass over the groups, so it waits until it can remove as many rows.
         if self.candidates.len() > 2 * groups.end() {
             let rows = self.candidates.take().expect("there are rows");

@@ -1,17 +1,15 @@
 //! Aggregating each list, straight from its masks.
 
-use std::hint::select_unpredictable;
-
-use bytemuck::Pod;
-use num_traits::{WrappingAdd, WrappingSub};
 use striate_expr::Lane;
 
-use super::{accumulator::without_nulls, count::counted, holistic, sketch};
-use crate::{
-    Aggregator, Bitmap, Buffer, BufferMut, Flat, Groups, Native, Nesting, Reduction, Selection, Values, Vector, moves,
-    simd::{BLOCK, block_at, dispatch, first_block},
-    vector::{with_codes, with_numbers},
+use super::{
+    accumulator::without_nulls,
+    count::counted,
+    holistic,
+    lists::{exact_sums, extremes, first_appearances, float_sums},
+    sketch,
 };
+use crate::{Aggregator, Bitmap, Flat, Groups, Native, Nesting, Reduction, Selection, Vector, vector::with_numbers};
 
 impl Aggregator {
     /// The aggregate of each list: one slot for each parent. A list with a faulty element has that fault.
@@ -63,16 +61,29 @@ impl Aggregator {
 
     /// The reductions that have a faster way than making each list a group.
     fn reduce_directly(&self, lists: &Nesting, args: &[Vector]) -> Option<Vector> {
-        if self.distinct || lists.elements() == 0 {
+        if lists.elements() == 0 {
             return None;
         }
+        if self.distinct {
+            let firsts = first_appearances(&args[0], self.input, lists);
+            let (all, values) =
+                (Self { distinct: false, ..self.clone() }, args[0].filter(&Selection::new(firsts.clone())));
+            return Some(all.reduce(&lists.keep_elements(&firsts), &[values]));
+        }
         let (values, is_text) = (|| args[0].stored().flatten(), args[0].lane() == Lane::Text);
+        let sums = || match args[0].lane() {
+            Lane::F32 | Lane::F64 => Some(float_sums(&values(), lists).into()),
+            _ => exact_sums(args[0].stored(), lists),
+        };
         let results: Flat = match &self.reduction {
-            Reduction::Sum => match args[0].lane() {
-                Lane::F32 => float_sums::<f32>(values().numbers(), lists).into(),
-                Lane::F64 => float_sums::<f64>(values().numbers(), lists).into(),
-                _ => exact_sums(args[0].stored(), lists)?,
-            },
+            Reduction::Count => return Some(Vector::from_indices(lists.lengths())),
+            Reduction::Sum => sums()?,
+            Reduction::Avg => {
+                let (mut means, unit) = (sums()?.doubles(0), 10i128.pow(self.input.scale().into()) as f64);
+                let lengths = lists.filled_lengths().cast::<i32>();
+                means.iter_mut().zip(lengths.iter()).for_each(|(mean, &length)| *mean /= f64::from(length) * unit);
+                means.into()
+            }
             Reduction::Min | Reduction::Max if !is_text => {
                 extremes(&values().keys(), lists, self.reduction == Reduction::Max).keyed_values(self.input.lane())
             }
@@ -108,114 +119,6 @@ impl Nesting {
     /// ```
     pub fn pick(&self, chosen: &Bitmap, elements: &Vector) -> Vector {
         elements.filter(&Selection::new(chosen.clone())).expand(&self.up(chosen))
-    }
-}
-
-/// Runs `step` over each block of `values`, with the block's starts, and keeps its output at the end of each list.
-macro_rules! scan_lists {
-    ($values:expr, $lists:expr, $ends:expr, |$simd:ident, $block:ident, $starts:ident, $out:ident| $step:expr) => {{
-        let ends = $ends;
-        let mut results = BufferMut::with_len(ends.count_ones());
-        let (kept, masks) = (results.padded_mut(), $lists.starts().words().iter().zip(ends.words().iter()));
-        dispatch!(|$simd| {
-            let (mut written, mut scanned) = (0, [bytemuck::Zeroable::zeroed(); BLOCK]);
-            for (values, (&$starts, &ends)) in $values.chunks(BLOCK).zip(masks) {
-                let spare = &mut None;
-                let ($block, $out): (&[_; BLOCK], _) = (first_block(values, spare), &mut scanned);
-                $step;
-                $simd.compress(&scanned, ends, block_at(kept, written));
-                written += ends.count_ones() as usize;
-            }
-        });
-        results
-    }};
-}
-
-/// Folds each list that is not empty. `step` is told where a list starts, and must not branch on it.
-#[inline]
-fn fold_lists<T: Pod, A: Pod>(values: &[T], lists: &Nesting, step: impl Fn(A, T, bool) -> A) -> BufferMut<A> {
-    let mut carried = A::zeroed();
-    scan_lists!(values, lists, lists.ends(), |simd, block, starts, out| {
-        let mut folded = carried;
-        for slot in 0..BLOCK {
-            folded = step(folded, block[slot], starts >> slot & 1 == 1);
-            out[slot] = folded;
-        }
-        carried = folded;
-    })
-}
-
-/// The sum of each list that is not empty, if the values bound those to 64 bits.
-///
-/// It is the difference of two running sums. Those may wrap, as long as no list's own sum can.
-pub(super) fn exact_sums(values: &Values, lists: &Nesting) -> Option<Flat> {
-    if values.is_empty() {
-        return None;
-    }
-    let values = if values.entries().len() > values.len() { &values.flatten().into() } else { values };
-    // A list lies in a run of words with no start, and in the word on either side.
-    let gaps = lists.starts().words().split(|&word| word != 0).map(<[u64]>::len);
-    let longest = (gaps.max().unwrap_or(0) + 2) * BLOCK;
-    let ends = lists.ends();
-    Some(match (values, values.entries().significant_bits()? + longest.next_power_of_two().ilog2()) {
-        (Values::Coded(coded), ..=32) if let Flat::I32(entries) = &**coded.dictionary() => {
-            // The lookups are scalar and leave the adders idle, so a scalar running sum comes free.
-            differences(&with_codes!(coded, |codes| running_sums(codes.entries(entries), &ends))).into()
-        }
-        (_, ..=32) => {
-            let (values, mut sum) = (values.flatten().in_lane(Lane::I32), 0);
-            let running = scan_lists!(values.numbers::<i32>(), lists, ends, |simd, block, _starts, out| {
-                sum = simd.running_sums(block, sum, out);
-            });
-            differences(&running).into()
-        }
-        (_, ..=64) => differences(&match values.flatten() {
-            Flat::I32(values) => running_sums(values.iter().map(|&value| i64::from(value)), &ends),
-            values => running_sums(values.in_lane(Lane::I64).numbers::<i64>().iter().copied(), &ends),
-        })
-        .into(),
-        _ => return None,
-    })
-}
-
-/// The wrapping sum of `values` up to each of `ends`.
-fn running_sums<T: Native + WrappingAdd>(values: impl ExactSizeIterator<Item = T>, ends: &Bitmap) -> Buffer<T> {
-    let mut sum = T::default();
-    let sums = BufferMut::from_values(values.map(|value| {
-        sum = sum.wrapping_add(&value);
-        sum
-    }));
-    moves::compress(&sums, ends)
-}
-
-fn differences<T: Native + WrappingSub>(running: &[T]) -> Buffer<T> {
-    let mut steps = BufferMut::with_len(running.len());
-    steps[0] = running[0];
-    let pairs = steps[1..].iter_mut().zip(running.iter().zip(&running[1..]));
-    dispatch!(|simd| pairs.for_each(|(step, (before, after))| *step = after.wrapping_sub(before)));
-    steps.freeze()
-}
-
-/// Each list starts from zero: with running sums, one list's Infinity or 1e300 would leak into the next.
-fn float_sums<T: Pod + Into<f64>>(values: &[T], lists: &Nesting) -> BufferMut<f64> {
-    fold_lists(values, lists, |sum: f64, value, starts| {
-        f64::from_bits(sum.to_bits() & u64::from(starts).wrapping_sub(1)) + value.into()
-    })
-}
-
-/// The least or greatest of `keys` in each list that is not empty.
-fn extremes(keys: &Flat, lists: &Nesting, greatest: bool) -> Flat {
-    fn fold<T: Native + Ord>(keys: &[T], lists: &Nesting, greatest: bool) -> Flat {
-        if greatest {
-            fold_lists(keys, lists, |best, key, starts| select_unpredictable(starts | (key > best), key, best)).into()
-        } else {
-            fold_lists(keys, lists, |best, key, starts| select_unpredictable(starts | (key < best), key, best)).into()
-        }
-    }
-    match keys {
-        Flat::I32(keys) => fold(keys, lists, greatest),
-        Flat::I64(keys) => fold(keys, lists, greatest),
-        _ => fold::<i128>(keys.numbers(), lists, greatest),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::array;
 
+use wide::u32x8;
+
 use super::{Bitmap, BitmapMut, bits_at};
 use crate::{
     Buffer, BufferMut,
@@ -10,11 +12,11 @@ use crate::{
 };
 
 /// For each byte, how many of its bits are set up to and including each one.
-static RUNNING_COUNTS: [[u8; 8]; 256] = {
+static RUNNING_COUNTS: [[u32; 8]; 256] = {
     let (mut table, mut entry) = ([[0; 8]; 256], 0usize);
     while entry < 256 * 8 {
         let (byte, bit) = (entry / 8, entry % 8);
-        table[byte][bit] = (byte & ((2 << bit) - 1)).count_ones() as u8;
+        table[byte][bit] = (byte & ((2 << bit) - 1)).count_ones();
         entry += 1;
     }
     table
@@ -151,12 +153,12 @@ impl Bitmap {
     pub fn ranks(&self) -> Buffer<u32> {
         let mut ranks = BufferMut::<u32>::with_len(self.len());
         let bytes: &[u8] = bytemuck::cast_slice(self.words());
-        dispatch!(|simd| {
+        let eights = ranks.padded_mut().as_chunks_mut::<8>().0;
+        dispatch!(move |simd| {
             let mut before = u32::MAX;
-            for (ranks, &byte) in ranks.padded_mut().as_chunks_mut::<8>().0.iter_mut().zip(bytes) {
-                let counts = &RUNNING_COUNTS[usize::from(byte)];
-                *ranks = counts.map(|count| before.wrapping_add(count.into()));
-                before = before.wrapping_add(counts[7].into());
+            for (ranks, &byte) in eights.iter_mut().zip(bytes) {
+                *ranks = (u32x8::from_array(RUNNING_COUNTS[usize::from(byte)]) + u32x8::splat(before)).to_array();
+                before = before.wrapping_add(byte.count_ones());
             }
         });
         ranks.freeze()

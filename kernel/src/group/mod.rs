@@ -6,6 +6,7 @@ mod few;
 mod groups;
 mod keys;
 mod memo;
+mod narrow;
 mod set;
 mod table;
 
@@ -129,6 +130,11 @@ impl Grouper {
         } else {
             Groups::Each(moves::gather(&groups, &codes), end)
         }
+    }
+
+    /// How far apart the least and greatest values of the first key are, if it has at most 64 bits.
+    pub(crate) fn span(&self) -> Option<u64> {
+        self.first.span()
     }
 
     /// A view of the groups so far, for looking keys up.

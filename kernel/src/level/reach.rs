@@ -4,10 +4,7 @@
 
 use striate_expr::Lane;
 
-use crate::{
-    Bitmap, Buffer, BufferMut, Flat, Nesting, Selection, Vector, moves,
-    simd::{BLOCK, dispatch, first_block},
-};
+use crate::{Bitmap, Buffer, BufferMut, Flat, Nesting, Selection, Vector, moves, simd::dispatch};
 
 impl Vector {
     /// Indices, lengths or places as a vector.
@@ -111,16 +108,7 @@ impl Nesting {
 
 /// Where lists of these lengths begin, and where the last one ends.
 pub(super) fn offsets(lengths: &[u32]) -> Buffer<u32> {
-    let mut offsets = BufferMut::with_len(lengths.len() + 1);
-    offsets[0] = 0;
-    let blocks = bytemuck::cast_slice_mut(&mut offsets.padded_mut()[1..]).as_chunks_mut().0;
-    dispatch!(|simd| {
-        let mut end = 0;
-        for (out, lengths) in blocks.iter_mut().zip(bytemuck::cast_slice(lengths).chunks(BLOCK)) {
-            end = simd.running_sums(first_block(lengths, &mut None), end, out);
-        }
-    });
-    offsets.freeze()
+    moves::running_sums(bytemuck::cast_slice(lengths)).cast()
 }
 
 /// For each slot, the index of the element at `places`, from 1, in a list with that beginning and length.

@@ -40,6 +40,20 @@ pub(crate) fn expand<T: Pod>(values: &[T], mask: &Bitmap) -> Buffer<T> {
     spread.freeze()
 }
 
+/// Zero, and then the wrapping sum of `values` up to each one.
+pub(crate) fn running_sums(values: &[i32]) -> Buffer<i32> {
+    let mut sums = BufferMut::with_len(values.len() + 1);
+    sums[0] = 0;
+    let blocks = sums.padded_mut()[1..].as_chunks_mut().0;
+    dispatch!(move |simd| {
+        let mut sum = 0;
+        for (out, values) in blocks.iter_mut().zip(values.chunks(BLOCK)) {
+            sum = simd.running_sums(first_block(values, &mut None), sum, out);
+        }
+    });
+    sums.freeze()
+}
+
 /// The entries of `table` at `indices`.
 pub(crate) fn gather<T: Pod, I: Index>(table: &[T], indices: &[I]) -> Buffer<T> {
     Bounded::new(indices).gather(table)

@@ -199,8 +199,9 @@ impl Flat {
     /// The numbers as doubles, where exact ones have `scale` digits after the point.
     pub(crate) fn doubles(&self, scale: u8) -> BufferMut<f64> {
         let unit = 10i128.pow(scale.into()) as f64;
+        let scaled = move |n: f64| if scale == 0 { n } else { n / unit };
         #[allow(clippy::unnecessary_cast, reason = "one arm of the macro is of doubles already")]
-        let doubles = with_numbers!(self, |numbers| BufferMut::from_values(numbers.iter().map(|&n| n as f64 / unit)),
+        let doubles = with_numbers!(self, |numbers| dispatch!(move |simd| BufferMut::from_values(numbers.iter().map(|&n| scaled(n as f64)))),
             _ if self.is_empty() => BufferMut::default(),
             _ => panic!("{:?} is not a number", self.lane()),
         );

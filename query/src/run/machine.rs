@@ -131,6 +131,12 @@ impl Machine {
             if instruction.is_gate && matches!(datum, Datum::Selection(_, 0)) {
                 return Ok(false);
             }
+            if let (Some(cutoff), Datum::Vector(key)) = (&self.program.cutoff, &datum)
+                && cutoff.key == instruction.id
+                && cutoff.contenders(key).is_some_and(|contenders| !contenders.any())
+            {
+                return Ok(false);
+            }
             self.registers.set(instruction.id, datum);
             instruction.frees.iter().for_each(|&id| self.registers.clear(id));
         }

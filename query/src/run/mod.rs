@@ -1,6 +1,7 @@
 //! Running a plan.
 
 mod budget;
+mod cutoff;
 mod driver;
 mod execute;
 mod explain;

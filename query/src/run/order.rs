@@ -1,12 +1,14 @@
 //! ORDER BY, LIMIT and OFFSET.
 
-use std::iter;
+use std::{iter, sync::Arc};
 
 use striate_kernel::{Batch, Order, Vector, top_k};
 use striate_scan::Want;
 
 use super::{
-    Driver, Stream, in_pieces, records,
+    Driver, Stream,
+    cutoff::Cutoff,
+    in_pieces, records,
     records::{concat, keyed_records, keyed_size},
 };
 use crate::{
@@ -25,8 +27,9 @@ pub fn run(
         return Ok(windowed(records(relation, wants, driver), window));
     }
     let (steps, orders): (Vec<_>, Vec<_>) = keys.iter().copied().unzip();
-    let mut best = Best { held: Vec::new(), len: 0, bytes: 0, orders, wanted: window.end() };
-    for keyed in keyed_records(relation, wants, &steps, driver) {
+    let cutoff = Arc::new(Cutoff::new(&relation.pipeline, steps[0], orders[0]));
+    let mut best = Best { held: Vec::new(), len: 0, bytes: 0, orders, wanted: window.end(), cutoff: cutoff.clone() };
+    for keyed in keyed_records(relation, wants, &steps, Some(cutoff), driver) {
         best.add(keyed?)?;
         driver.budget.require(best.bytes, "ORDER BY")?;
     }
@@ -57,20 +60,28 @@ struct Best {
     bytes: usize,
     orders: Vec<Order>,
     wanted: usize,
+    cutoff: Arc<Cutoff>,
 }
 
 impl Best {
     /// Below this many records to remove, thinning costs more than holding them.
-    const SLACK: usize = 4096;
+    const SLACK: usize = 256;
 
-    fn add(&mut self, (batch, keys): (Batch, Vec<Vector>)) -> Result<()> {
+    fn add(&mut self, (mut batch, mut keys): (Batch, Vec<Vector>)) -> Result<()> {
         keys.iter().try_for_each(Vector::check)?;
+        if let Some(contenders) = self.cutoff.contenders(&keys[0]).filter(|contenders| !contenders.all()) {
+            let kept = contenders.indices();
+            (batch, keys) = (batch.gather(&kept), keys.iter().map(|key| key.gather(&kept)).collect());
+        }
         self.len += batch.len();
         self.bytes += keyed_size(self.held.push_mut((batch, keys)));
         if self.len > self.wanted.saturating_mul(2).saturating_add(Self::SLACK)
             && let Some((batch, keys)) = self.take_sorted()
         {
             self.len = batch.len();
+            if self.wanted > 0 {
+                self.cutoff.tighten(&keys[0]);
+            }
             self.bytes =
                 keyed_size(self.held.push_mut((batch.compacted(), keys.iter().map(Vector::compacted).collect())));
         }

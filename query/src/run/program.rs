@@ -1,6 +1,7 @@
 //! The steps of a pipeline that some results need, in the order that they run.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
@@ -9,7 +10,7 @@ use striate_expr::{Schema, Scope};
 use striate_kernel::JoinTable;
 use striate_scan::{Request, Want};
 
-use super::{Bindings, Driver, join, profile::PipelineId};
+use super::{Bindings, Driver, cutoff::Cutoff, join, profile::PipelineId};
 use crate::{
     Options, Result,
     plan::{Bounded, Input, Pipeline, Step, StepId},
@@ -29,6 +30,8 @@ pub struct Program {
     pub multiplies: bool,
     /// The table of each [`Step::Build`].
     pub tables: BTreeMap<StepId, JoinTable>,
+    /// If only the first records in some order are wanted, how far down that order they reach.
+    pub cutoff: Option<Arc<Cutoff>>,
     bounded: Vec<Bounded>,
 }
 
@@ -79,6 +82,7 @@ impl Program {
             registers,
             multiplies,
             tables: BTreeMap::new(),
+            cutoff: None,
             bounded: pipeline.bounded.clone(),
         }
     }
@@ -112,6 +116,15 @@ impl Program {
             }
         }
         Ok(Arc::new(self))
+    }
+
+    /// What to ask of a tablet that is opened now.
+    pub fn current_request(&self) -> Cow<'_, Request> {
+        let mut request = Cow::Borrowed(&self.request);
+        if let Some(condition) = self.cutoff.as_ref().and_then(|cutoff| cutoff.condition()) {
+            request.to_mut().filter.push(condition);
+        }
+        request
     }
 
     /// What is read from the records of a join's table.

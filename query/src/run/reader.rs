@@ -50,7 +50,9 @@ impl Reader {
                 let start = self.driver.profile.as_ref().map(|profile| (profile, std::time::Instant::now()));
                 let tablet = match open {
                     Some(tablet) => tablet,
-                    None if let Some(index) = rest.next() => open.insert(table.tablet(index, &self.program.request)?),
+                    None if let Some(index) = rest.next() => {
+                        open.insert(table.tablet(index, &self.program.current_request())?)
+                    }
                     None => return Ok(None),
                 };
                 let len = tablet.advance()?;

@@ -6,26 +6,30 @@ use striate_expr::{FieldId, Lane, Schema};
 use striate_kernel::{Batch, Column, Flat, Values, Vector};
 use striate_scan::Want;
 
-use super::{Driver, Stream, deferred, machine::Machine, program::Program, registers::Registers};
+use super::{Driver, Stream, cutoff::Cutoff, deferred, machine::Machine, program::Program, registers::Registers};
 use crate::{
     Result,
-    plan::{self, Relation, StepId},
+    plan::{self, Relation, Step, StepId},
 };
 
 /// The records of `relation`, in order, with at least what `wants` names.
 pub fn records(relation: &Relation, wants: &[Want], driver: &Driver) -> Stream {
-    Box::new(keyed_records(relation, wants, &[], driver).map(|keyed| Ok(keyed?.0)))
+    Box::new(keyed_records(relation, wants, &[], None, driver).map(|keyed| Ok(keyed?.0)))
 }
 
-/// As [`records`], with the values of some more steps that have record scope.
+/// As [`records`], with the values of some more steps that have record scope. Those past `cutoff` may be left out.
 pub fn keyed_records(
     relation: &Relation,
     wants: &[Want],
     keys: &[StepId],
+    cutoff: Option<Arc<Cutoff>>,
     driver: &Driver,
 ) -> Stream<(Batch, Vec<Vector>)> {
     let collector = Arc::new(Collector::new(relation, wants, keys));
-    let (program, driver) = (Program::new(&relation.pipeline, &collector.results(), driver.options()), driver.clone());
+    let (mut program, driver) =
+        (Program::new(&relation.pipeline, &collector.results(), driver.options()), driver.clone());
+    // A batch that is cut off ends early, and lists that do not match must be an error whatever the threads' timing.
+    program.cutoff = cutoff.filter(|_| !program.instructions.iter().any(|each| matches!(each.step, Step::Zip(_))));
     deferred(move || {
         let program = program.prepare(&driver)?;
         Ok(driver.clone().in_order((0..program.input.tablets()).collect(), move |tablet| {

@@ -36,6 +36,16 @@ pub(super) fn delta_length(bytes: Bytes, most: usize) -> Option<Texts> {
     end_to_end(bytes.slice_ref(input.0), &lengths)
 }
 
+/// For each count, a mask of that many low bytes.
+static LOW_BYTES: [u128; 17] = {
+    let (mut masks, mut count) = ([u128::MAX; 17], 0);
+    while count < 16 {
+        masks[count] = (1 << (8 * count)) - 1;
+        count += 1;
+    }
+    masks
+};
+
 /// DELTA_BYTE_ARRAY: how much of the value before each one shares, then the rest of each as in [`delta_length`].
 pub(super) fn prefixed(bytes: &[u8], most: usize) -> Option<Texts> {
     let mut input = Cursor(bytes);
@@ -43,17 +53,32 @@ pub(super) fn prefixed(bytes: &[u8], most: usize) -> Option<Texts> {
     if shared.len() != lengths.len() {
         return None;
     }
-    let (mut data, mut previous) = (BufferMut::<u8>::with_capacity(bytes.len()), 0..0);
+    let sum = |lengths: &[u32]| lengths.iter().map(|&len| u64::from(len)).sum::<u64>();
+    let mut longest_shared = 0;
+    for (&shared, &suffix) in shared.iter().zip(lengths.iter()) {
+        longest_shared = (shared <= longest_shared).then_some(shared)?.checked_add(suffix)?;
+    }
+    let size = Some(sum(&shared) + sum(&lengths))
+        .filter(|&size| size <= MAX_DECODED as u64 && sum(&lengths) <= input.0.len() as u64)?;
+
+    let mut data = BufferMut::<u8>::with_len(size as usize);
+    let (out, mut read, mut previous) = (data.padded_mut(), bytes.len() - input.0.len(), 0..0);
+    // The start of the value before stays in registers, since loading what has only just been stored in parts is slow.
+    let mut head = 0;
     for (&shared, len) in shared.iter().zip(lengths.iter_mut()) {
-        let (shared, suffix) = (shared as usize, input.take(*len as usize)?);
-        let value = previous.end..previous.end + shared + suffix.len();
-        if shared > previous.len() || value.end > MAX_DECODED {
-            return None;
+        let (shared, suffix) = (shared as usize, *len as usize);
+        let value = previous.end..previous.end + shared + suffix;
+        if value.len() <= 16
+            && let Some(&placed) = read.checked_sub(shared).and_then(|start| bytes[start..].first_chunk())
+        {
+            head = head & LOW_BYTES[shared] | u128::from_le_bytes(placed) & !LOW_BYTES[shared];
+            out[value.start..][..16].copy_from_slice(&head.to_le_bytes());
+        } else {
+            out.copy_within(previous.start..previous.start + shared, value.start);
+            out[value.start + shared..value.end].copy_from_slice(&bytes[read..read + suffix]);
+            head = u128::from_le_bytes(*out[value.start..].first_chunk()?);
         }
-        data.set_len(value.end);
-        data.copy_within(previous.start..previous.start + shared, value.start);
-        data[value.start + shared..].copy_from_slice(suffix);
-        (*len, previous) = (value.len() as u32, value);
+        (read, *len, previous) = (read + suffix, value.len() as u32, value);
     }
     end_to_end(data.freeze().into_bytes(), &lengths)
 }

@@ -64,7 +64,6 @@ fn shape(step: &Step, of: impl Fn(StepId) -> Shape) -> Option<Shape> {
         | Step::Fused { .. }
         | Step::Flatten(_)
         | Step::Spared(_)
-        | Step::Flatten(_)
         | Step::Causes(_)
         | Step::Failed { .. }
         | Step::Repeat { .. }
