@@ -128,8 +128,8 @@ fn fold_lists<T: Pod, M: Copy + From<i8>, A: Pod>(
 /// Which of `values` appear in their list for the first time.
 pub(super) fn first_appearances(values: &Vector, ty: Type, lists: &Nesting) -> Bitmap {
     let groups = Grouper::new(&[ty]).assign(slice::from_ref(values));
-    let (mut last_lists, lists) = (BufferMut::filled(u32::MAX, groups.end()), lists.starts().ranks());
+    let (mut last_lists, lists) = (BufferMut::filled(u32::MAX, groups.end()), lists.ranks());
     let (last_lists, ids) = (&mut *last_lists, groups.ids());
     let before = ids.iter().zip(lists.iter()).map(|(&id, &list)| mem::replace(&mut last_lists[id as usize], list));
-    Bitmap::test_pairs(&BufferMut::from_values(before), &lists, |before, list| before != list)
+    Bitmap::test_pairs(&BufferMut::from_values(before), lists, |before, list| before != list)
 }

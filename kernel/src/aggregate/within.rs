@@ -89,7 +89,7 @@ impl Aggregator {
             }
             Reduction::AtMin | Reduction::AtMax if !is_text => {
                 let keys = values().keys();
-                let best = extremes(&keys, lists, self.reduction == Reduction::AtMax).gather(&lists.starts().ranks());
+                let best = extremes(&keys, lists, self.reduction == Reduction::AtMax).gather(lists.ranks());
                 return Some(lists.pick(&lists.first(&equal(&keys, &best)), &args[1]));
             }
             Reduction::Nth(1) => return Some(lists.pick(lists.starts(), &args[0])),

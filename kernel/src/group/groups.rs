@@ -58,8 +58,8 @@ impl Groups {
     pub fn repeat(&self, lists: &Nesting) -> Self {
         match self.filter(lists.filled()) {
             Self::One(_) => Self::One(lists.elements()),
-            Self::Few(few) => Self::Few(few.with_codes(moves::gather(few.codes(), &lists.starts().ranks()))),
-            Self::Each(ids, end) => Self::Each(moves::gather(&ids, &lists.starts().ranks()), end),
+            Self::Few(few) => Self::Few(few.with_codes(moves::gather(few.codes(), lists.ranks()))),
+            Self::Each(ids, end) => Self::Each(moves::gather(&ids, lists.ranks()), end),
         }
     }
 }

@@ -11,15 +11,15 @@ use super::table::home;
 use crate::{Bitmap, BufferMut, moves, simd::prefetch};
 
 /// More parts make smaller tables, but each needs its stage in the cache.
-const PARTS: usize = 128;
+const PARTS: usize = 512;
 /// Keys are dealt out this many at a time, so each part's stage has room for that many more.
-const DEAL: usize = 1024;
+const DEAL: usize = 4096;
 /// They wait there until their part has this many, and then go out to memory as whole cache lines.
-const STAGE: usize = 48;
+const STAGE: usize = 32;
 /// It is odd in cache lines, so that the stages fall in different sets of the cache.
 const STAGE_ROOM: usize = (DEAL + STAGE) | 8;
 /// A part is a list of chunks of this many keys, so that it grows without copying and all parts reuse the same memory.
-const CHUNK: usize = 4096;
+const CHUNK: usize = 2048;
 
 pub(crate) struct KeySet {
     parts: Vec<Part>,

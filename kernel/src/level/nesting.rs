@@ -1,6 +1,6 @@
 //! How one scope's occurrences divide among those of an enclosing scope.
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
 use crate::{Bitmap, BitmapMut, Buffer, BufferMut, Flat, Selection, Values, Vector, moves, simd::dispatch};
 
@@ -11,18 +11,27 @@ use crate::{Bitmap, BitmapMut, Buffer, BufferMut, Flat, Selection, Values, Vecto
 /// starts    1 0 0      1   1 0     over the elements: which one is first in its list
 /// filled    1      0   1   1       over the parents: whose list is not empty
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Nesting {
     starts: Bitmap,
     filled: Bitmap,
+    ranks: OnceLock<Buffer<u32>>,
 }
+
+impl PartialEq for Nesting {
+    fn eq(&self, other: &Self) -> bool {
+        self.starts == other.starts && self.filled == other.filled
+    }
+}
+
+impl Eq for Nesting {}
 
 impl Nesting {
     /// Joins the two bitmaps, which must describe the same lists.
     pub fn new(starts: Bitmap, filled: Bitmap) -> Self {
         assert_eq!(starts.count_ones(), filled.count_ones(), "each filled list has one start");
-        assert!(starts.is_empty() || starts[0], "the first element starts a list");
-        Self { starts, filled }
+        assert!(starts.words().first().is_none_or(|word| word & 1 == 1), "the first element starts a list");
+        Self { starts, filled, ranks: OnceLock::new() }
     }
 
     /// Lists of these lengths.
@@ -111,6 +120,11 @@ impl Nesting {
         self.filled.len()
     }
 
+    /// For each element, its list's place among those that are not empty. Whatever is repeated down shares it.
+    pub(crate) fn ranks(&self) -> &Buffer<u32> {
+        self.ranks.get_or_init(|| self.starts.ranks())
+    }
+
     /// The length of each list that is not empty.
     pub(crate) fn filled_lengths(&self) -> Buffer<u32> {
         let starts = self.starts.indices();
@@ -144,7 +158,7 @@ impl Nesting {
         if self.starts.all() {
             return self.filled.indices();
         }
-        let lists = self.starts.ranks();
+        let lists = self.ranks().clone();
         if self.filled.all() { lists } else { moves::gather(&self.filled.indices(), &lists) }
     }
 
@@ -154,7 +168,7 @@ impl Nesting {
     /// assert_eq!(*striate_kernel::Nesting::from_lengths([2, 0, 1]).positions(), [1, 2, 1]);
     /// ```
     pub fn positions(&self) -> Buffer<u32> {
-        let begins = moves::gather(&self.starts.indices(), &self.starts.ranks());
+        let begins = moves::gather(&self.starts.indices(), self.ranks());
         let places = begins.iter().zip(0..begins.len() as u32).map(|(begin, element)| element - begin + 1);
         dispatch!(|simd| BufferMut::from_values(places)).freeze()
     }
@@ -173,7 +187,7 @@ impl Nesting {
             let values = match parents.spread() {
                 Values::Constant(value, _) => Values::Constant(value, self.elements()),
                 Values::Flat(Flat::Bool(bits)) => self.down(&bits).into(),
-                values => values.filter(&Selection::new(self.filled.clone())).gather(&self.starts.ranks()),
+                values => values.filter(&Selection::new(self.filled.clone())).gather(self.ranks()),
             };
             Vector::with_validity(values, validity)
         })
@@ -247,7 +261,7 @@ impl Nesting {
         if elements.all() {
             return self.clone();
         }
-        Self { starts: self.first(elements).compress(elements), filled: self.up(elements) }
+        Self::new(self.first(elements).compress(elements), self.up(elements))
     }
 
     /// The selected parents. The others must have no elements.
@@ -271,7 +285,7 @@ impl Nesting {
     /// assert_eq!(spread, Nesting::from_lengths([2, 0, 1]));
     /// ```
     pub fn expand_parents(&self, parents: &Bitmap) -> Self {
-        Self { starts: self.starts.clone(), filled: self.filled.expand(parents) }
+        Self::new(self.starts.clone(), self.filled.expand(parents))
     }
 
     /// From these parents straight to the elements of `inner`, whose parents are these elements.
@@ -283,8 +297,8 @@ impl Nesting {
     /// assert_eq!(names.then(&Nesting::from_lengths([2, 0, 1, 0])), Nesting::from_lengths([3, 0]));
     /// ```
     pub fn then(&self, inner: &Self) -> Self {
-        let Self { starts, filled } = self.keep_elements(&inner.filled);
-        Self { starts: starts.expand(&inner.starts), filled }
+        let Self { starts, filled, .. } = self.keep_elements(&inner.filled);
+        Self::new(starts.expand(&inner.starts), filled)
     }
 
     /// The lists of the parents at `indices`, and which elements those lists hold.
@@ -305,7 +319,7 @@ impl Nesting {
     pub fn slice(&self, parents: Range<usize>) -> (Self, Range<usize>) {
         let begin = |parent| self.starts.select(self.filled.rank(parent)).unwrap_or(self.elements());
         let elements = begin(parents.start)..begin(parents.end);
-        (Self { starts: self.starts.slice(elements.clone()), filled: self.filled.slice(parents) }, elements)
+        (Self::new(self.starts.slice(elements.clone()), self.filled.slice(parents)), elements)
     }
 
     /// The lists of each part, end to end.
@@ -322,6 +336,6 @@ impl Nesting {
             starts.extend(&part.starts);
             filled.extend(&part.filled);
         }
-        Self { starts: starts.freeze(), filled: filled.freeze() }
+        Self::new(starts.freeze(), filled.freeze())
     }
 }

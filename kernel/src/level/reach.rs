@@ -72,7 +72,7 @@ impl Nesting {
         }
         let starts = self.starts().indices();
         let shifts = begins.iter().zip(starts.iter()).map(|(from, to)| from.wrapping_sub(*to));
-        let shifts = moves::gather(&dispatch!(|simd| BufferMut::from_values(shifts)), &self.starts().ranks());
+        let shifts = moves::gather(&dispatch!(|simd| BufferMut::from_values(shifts)), self.ranks());
         let indices = shifts.iter().zip(0..shifts.len() as u32).map(|(shift, element)| shift.wrapping_add(element));
         dispatch!(|simd| BufferMut::from_values(indices)).freeze()
     }

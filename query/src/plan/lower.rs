@@ -15,7 +15,13 @@ impl Relation {
 
     /// As [`Self::lower`], but the result matters only where the condition `needed` may hold.
     pub(super) fn lower_where(&mut self, expr: &Expr, scope: Scope, needed: Option<StepId>) -> Result<StepId> {
-        Ok(self.operands(&[simplify(expr.clone())], scope, needed)?[0])
+        let expr = simplify(expr.clone());
+        if let Some(needed) = needed.filter(|_| expr.scope == scope)
+            && let Some(step) = self.lower_among(&expr, needed)?
+        {
+            return Ok(step);
+        }
+        Ok(self.operands(&[expr], scope, needed)?[0])
     }
 
     /// As [`Self::lower`], for expressions that are used together.

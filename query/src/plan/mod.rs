@@ -3,6 +3,7 @@
 //! WHERE, SELECT and subqueries leave no operator of their own. Each only adds steps, and changes which step stands
 //! for each field. What no result depends on is never run, and that is how only the named leaves are read.
 
+mod among;
 mod extend;
 mod fields;
 mod group;

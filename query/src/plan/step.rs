@@ -88,6 +88,11 @@ pub enum Step {
         value: StepId,
         kept: StepId,
     },
+    /// A vector's slots moved apart to the selected ones, with NULL between.
+    Spread {
+        value: StepId,
+        kept: StepId,
+    },
     /// The selected elements of the selected lists.
     FilterLists {
         lists: StepId,
@@ -194,7 +199,7 @@ impl Step {
             Self::Within { lists, ref args, .. } => args.iter().copied().chain([lists]).collect(),
             Self::Repeat { lists, value } => vec![value, lists],
             Self::Then { outer, inner } => vec![inner, outer],
-            Self::Filter { value, kept } => vec![kept, value],
+            Self::Filter { value, kept } | Self::Spread { value, kept } => vec![kept, value],
             Self::FilterLists { lists, elements, parents } => parents.into_iter().chain([elements, lists]).collect(),
             Self::Causes(ref args) => args.clone(),
             Self::Failed { value, causes } => vec![value, causes],

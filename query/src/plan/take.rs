@@ -38,7 +38,11 @@ impl Steps {
 
     /// The selected slots of `value`. If they are taken from elsewhere, only the selected ones are.
     pub fn filter(&mut self, value: StepId, kept: StepId) -> StepId {
-        let Step::Take { value, indices } = self[value] else { return self.add(Step::Filter { value, kept }) };
+        let (value, indices) = match self[value] {
+            Step::Take { value, indices } => (value, indices),
+            Step::Repeat { lists, value } => (value, self.parents(lists).step),
+            _ => return self.add(Step::Filter { value, kept }),
+        };
         let indices = self.filter(indices, kept);
         self.take(value, indices)
     }

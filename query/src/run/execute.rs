@@ -62,6 +62,10 @@ pub fn execute(step: &Step, from: &Registers, kept: &mut CallSite) -> Result<Dat
         }
         Step::MaySelect(condition) => Datum::selection(from.vector(condition).possible_truths()),
         Step::Filter { value, kept } => from.vector(value).filter(from.selection(kept)).into(),
+        Step::Spread { value, kept } => {
+            let value = from.vector(value);
+            from.selection(kept).mask().map_or_else(|| value.clone(), |mask| value.expand(mask)).into()
+        }
         Step::FilterLists { lists, elements, parents } => {
             let (lists, parents) = (from.lists(lists), parents.and_then(|parents| from.selection(parents).mask()));
             let lists =

@@ -67,10 +67,11 @@ impl Driver {
         if is_worker() { 1 } else { self.threads.count }
     }
 
-    /// Divides tablets into runs that are long enough to spread the cost of a job, and enough to keep each thread busy.
-    pub fn runs(&self, tablets: usize) -> Vec<Range<usize>> {
+    /// Divides tablets into runs. More of them keep each thread busy to the end, and fewer leave less to merge.
+    pub fn runs(&self, tablets: usize, runs_per_thread: usize) -> Vec<Range<usize>> {
         let threads = self.threads();
-        let length = if threads == 1 { tablets } else { tablets / threads.saturating_mul(4) }.max(1);
+        let length =
+            if threads == 1 { tablets } else { tablets.div_ceil(threads.saturating_mul(runs_per_thread)) }.max(1);
         (0..tablets).step_by(length).map(|start| start..tablets.min(start + length)).collect()
     }
 

@@ -42,7 +42,7 @@ pub fn run(
     // A float sum depends on where its partial states are cut, so those are cut at every tablet.
     let tablets = program.input.tablets();
     let runs = if grouping.shape.is_exact() && !answered.contains(&true) {
-        driver.runs(tablets)
+        driver.runs(tablets, if grouping.shape.has_distinct() { 1 } else { 8 })
     } else {
         (0..tablets).filter(|&tablet| answered.get(tablet) != Some(&true)).map(|tablet| tablet..tablet + 1).collect()
     };

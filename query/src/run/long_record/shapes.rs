@@ -75,6 +75,7 @@ fn shape(step: &Step, of: impl Fn(StepId) -> Shape) -> Option<Shape> {
         | Step::Select(_)
         | Step::MaySelect(_)
         | Step::Filter { .. }
+        | Step::Spread { .. }
         | Step::Parents(_)
         | Step::Expand { .. }
         | Step::Elements { .. }
