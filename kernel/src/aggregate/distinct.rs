@@ -23,8 +23,8 @@ enum First {
     Unordered(Box<KeySet>),
 }
 
-/// Past this many values, their hash table no longer fits the second-level cache.
-const MANY: usize = 1 << 15;
+/// Past this many values, their hash table takes megabytes, and most lookups miss the cache.
+const MANY: usize = 1 << 17;
 /// Values that span less than this index an array, if they ever become very many.
 const WIDE: u64 = 1 << 23;
 

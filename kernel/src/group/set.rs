@@ -13,9 +13,9 @@ use crate::{Bitmap, BufferMut, moves, simd::prefetch};
 /// More parts make smaller tables, but each needs its stage in the cache.
 const PARTS: usize = 512;
 /// Keys are dealt out this many at a time, so each part's stage has room for that many more.
-const DEAL: usize = 4096;
+const DEAL: usize = 2048;
 /// They wait there until their part has this many, and then go out to memory as whole cache lines.
-const STAGE: usize = 32;
+const STAGE: usize = 24;
 /// It is odd in cache lines, so that the stages fall in different sets of the cache.
 const STAGE_ROOM: usize = (DEAL + STAGE) | 8;
 /// A part is a list of chunks of this many keys, so that it grows without copying and all parts reuse the same memory.
@@ -77,12 +77,14 @@ impl KeySet {
 
     /// The distinct keys, in no order, a run at a time.
     pub(crate) fn into_runs(mut self) -> impl Iterator<Item = BufferMut<i64>> {
-        self.parts.into_iter().enumerate().flat_map(move |(index, mut part)| {
+        self.parts.into_iter().enumerate().map(move |(index, mut part)| {
             part.append(&self.stages[index * STAGE_ROOM..self.ends[index]]);
-            part.thin(&mut self.thinning);
-            part.chunks
-                .into_iter()
-                .map(move |hashes| BufferMut::from_values(hashes.iter().map(|&hash| self.scrambler.unscramble(hash))))
+            let mut keys = BufferMut::with_capacity(part.len);
+            part.drain(&mut self.thinning, |hashes| {
+                let pairs = keys.append(hashes.len()).iter_mut().zip(hashes);
+                pairs.for_each(|(key, &hash)| *key = self.scrambler.unscramble(hash));
+            });
+            keys
         })
     }
 }
@@ -121,7 +123,7 @@ impl Part {
     fn store(&mut self, stage: &[u64], thinning: &mut Thinning) {
         self.append(stage);
         if self.len >= thinning.limit {
-            self.thin(thinning);
+            mem::take(self).drain(thinning, |hashes| self.append(hashes));
             thinning.limit = thinning.limit.max(self.len * 4);
         }
     }
@@ -139,19 +141,21 @@ impl Part {
         }
     }
 
-    /// Removes the repeats.
-    fn thin(&mut self, Thinning { distinct, .. }: &mut Thinning) {
-        let Self { chunks, len } = mem::take(self);
+    /// Hands its hashes to `keep`, without the repeats.
+    fn drain(self, Thinning { distinct, .. }: &mut Thinning, mut keep: impl FnMut(&[u64])) {
+        let Self { chunks, len } = self;
         // No hash of this part has the top bits of another.
         let Some(free) = chunks.first().map(|hashes| !hashes[0]) else { return };
         let mut table = BufferMut::filled(free, (len + len / 4 + 1).max(4 * len.min(*distinct)));
         let mut chunks = chunks.into_iter();
+        *distinct = 0;
         while let Some(keys) = chunks.next() {
             let next = chunks.as_slice().first().map_or(&[][..], |next| next);
             let replaced = insert(&keys, next, &mut table, free);
-            self.append(&moves::compress(&keys, &Bitmap::test(&replaced, |key| key == free)));
+            let new = moves::compress(&keys, &Bitmap::test(&replaced, move |key| key == free));
+            *distinct += new.len();
+            keep(&new);
         }
-        *distinct = self.len;
     }
 }
 

@@ -165,7 +165,7 @@ fn text_must_be_utf8_to_become_arrow() {
 #[test]
 fn alp_gives_back_every_bit() {
     with_seeds(10, |dice| {
-        let reach = dice.pick(&[1, 1000, 1 << 45]);
+        let reach = dice.pick(&[1, 1000, 1i64 << 45]);
         let odd = [f64::NAN, -0.0, f64::INFINITY, std::f64::consts::PI];
         let values = dice.several(1..=3000, |dice| {
             let value = if dice.percent(3) { dice.pick(&odd) } else { dice.range(-reach..=reach) as f64 / 100.0 };
