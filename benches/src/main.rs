@@ -1,5 +1,8 @@
 //! Prints the instructions and cycles per value of each operator and its twin, and says where they came from.
+//!
+//! With `check`, it compares the instructions with `baseline.tsv`, and with `record` it rewrites that.
 
+mod baseline;
 mod callgrind;
 #[cfg(target_os = "linux")]
 mod counters;
@@ -30,6 +33,15 @@ fn measure() -> Result<Costs> {
 }
 
 fn main() -> Result<()> {
+    match std::env::args().nth(1).as_deref() {
+        None => print_table(),
+        Some("check") => baseline::check(),
+        Some("record") => baseline::record(),
+        Some(other) => Err(format!("{other} is neither check nor record").into()),
+    }
+}
+
+fn print_table() -> Result<()> {
     if cfg!(debug_assertions) {
         return Err("measure a release build: cargo run --release -p striate-benches".into());
     }
