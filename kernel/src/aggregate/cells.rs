@@ -32,13 +32,7 @@ impl<C: Pod> Cells<C> {
 
     /// Calls `add` with the cell of each of `ids`, which are below `end`, and the value beside that id.
     #[inline]
-    pub(super) fn for_each<V: Copy>(
-        &mut self,
-        ids: &[u32],
-        end: usize,
-        values: &[V],
-        mut add: impl FnMut(&mut C, u32, V),
-    ) {
+    fn for_each<V: Copy>(&mut self, ids: &[u32], end: usize, values: &[V], add: impl Fn(&mut C, V)) {
         /// Past this many bytes of cells, many miss the first cache.
         const CACHED: usize = 1 << 15;
         const LOOK_AHEAD: usize = 24;
@@ -48,10 +42,10 @@ impl<C: Pod> Cells<C> {
         let ahead = ids.get(LOOK_AHEAD..).filter(|_| size_of_val(cells) > CACHED).unwrap_or_default();
         for ((&id, &value), &later) in ids.iter().zip(values).zip(ahead) {
             prefetch(cells, later as usize);
-            add(&mut cells[id as usize], id, value);
+            add(&mut cells[id as usize], value);
         }
         for (&id, &value) in ids[ahead.len()..].iter().zip(&values[ahead.len()..]) {
-            add(&mut cells[id as usize], id, value);
+            add(&mut cells[id as usize], value);
         }
     }
 
@@ -68,12 +62,12 @@ impl<C: Cell> Cells<C> {
     pub(super) fn scatter<V: Copy>(&mut self, groups: &Groups, values: &[V], add: impl Fn(&mut C, V) + Copy) {
         match groups {
             Groups::Few(few) => self.merge(few.groups(), few.end(), &few.tally(values, add, C::merge)),
-            _ => self.for_each(&groups.ids(), groups.end(), values, |cell, _, value| add(cell, value)),
+            _ => self.for_each(&groups.ids(), groups.end(), values, add),
         }
     }
 
     /// Merges each of `others` into the cell of the id beside it.
     pub(super) fn merge(&mut self, ids: &[u32], end: usize, others: &[C]) {
-        self.for_each(ids, end, others, |cell, _, other| cell.merge(other));
+        self.for_each(ids, end, others, C::merge);
     }
 }

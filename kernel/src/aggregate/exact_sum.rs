@@ -1,7 +1,8 @@
 //! SUM and AVG of integers and decimals, which lose nothing on the way.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast};
 use striate_expr::{Lane, Type};
+use wide::i64x2;
 
 use super::{
     cells::{Cell, Cells},
@@ -13,7 +14,7 @@ use crate::{
     vector::{with_codes, with_items},
 };
 
-/// The cell that nearly every value goes to. What overflows it goes to a [`Wide`] one.
+/// The cell that values go to for as long as none can overflow. After that they go to a [`Wide`] one.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Narrow {
@@ -30,20 +31,18 @@ struct Wide {
     count: i64,
 }
 
-impl Narrow {
+impl Cell for Narrow {
     #[inline(always)]
-    fn add(&mut self, other: Self, overflows: &mut Vec<(u32, i64)>, id: u32) {
-        self.count += other.count;
-        match self.sum.checked_add(other.sum) {
-            Some(sum) => self.sum = sum,
-            None => set_aside(overflows, id, std::mem::replace(&mut self.sum, other.sum)),
-        }
+    fn merge(&mut self, other: Self) {
+        *self = cast(cast::<_, i64x2>(*self) + cast::<_, i64x2>(other));
     }
 }
 
-#[cold]
-fn set_aside(overflows: &mut Vec<(u32, i64)>, id: u32, sum: i64) {
-    overflows.push((id, sum));
+impl From<Narrow> for Wide {
+    #[inline(always)]
+    fn from(Narrow { sum, count }: Narrow) -> Self {
+        Self { sum: sum.into(), wraps: 0, count }
+    }
 }
 
 impl Cell for Wide {
@@ -57,6 +56,8 @@ impl Cell for Wide {
 
 pub(super) struct ExactSum {
     narrow: Cells<Narrow>,
+    /// How far a narrow sum may yet move, if every value so far went to the same one.
+    headroom: u64,
     wide: Cells<Wide>,
     input: Type,
     /// The type of a SUM. An AVG has none.
@@ -66,14 +67,25 @@ pub(super) struct ExactSum {
 impl ExactSum {
     pub(super) fn new(aggregator: &Aggregator) -> Self {
         let output = (aggregator.reduction == Reduction::Sum).then_some(aggregator.output);
-        Self { narrow: Cells::default(), wide: Cells::default(), input: aggregator.input, output }
+        Self {
+            narrow: Cells::default(),
+            headroom: i64::MAX as u64,
+            wide: Cells::default(),
+            input: aggregator.input,
+            output,
+        }
     }
 
-    fn add_narrow<V: Copy>(&mut self, groups: &Groups, values: &[V], cell: impl Fn(V) -> Narrow) {
-        let mut overflows = Vec::new();
-        self.narrow
-            .for_each(&groups.ids(), groups.end(), values, |sum, id, value| sum.add(cell(value), &mut overflows, id));
-        widen(&mut self.wide, groups.end(), overflows);
+    /// Adds a `cell` for each of `items`. No cell's sum has more than `bits`, with its sign.
+    fn add_cells<V: Copy>(&mut self, groups: &Groups, items: &[V], bits: u32, cell: impl Fn(V) -> Narrow + Copy) {
+        let reach = u64::try_from((items.len() as u128) << (bits - 1));
+        match reach.ok().and_then(|reach| self.headroom.checked_sub(reach)) {
+            Some(left) => {
+                self.headroom = left;
+                self.narrow.scatter(groups, items, move |total, item| total.merge(cell(item)));
+            }
+            None => self.wide.scatter(groups, items, move |total, item| total.merge(cell(item).into())),
+        }
     }
 
     /// Adds sums that each stand for one value.
@@ -82,27 +94,28 @@ impl ExactSum {
             (Groups::One(slots), Lane::I32 | Lane::I64) => {
                 self.wide.reaching(1)[0].merge(Wide { sum: total(values), wraps: 0, count: *slots as i64 });
             }
-            (Groups::Few(few), _) if let Some(cells) = tally(few, values) => {
-                self.add_narrow(&Groups::new(few.groups().clone(), few.end()), &cells, |cell| cell);
+            (Groups::Few(few), _) if let Some(sums) = tally(few, values) => {
+                self.add_counted(
+                    &Groups::new(few.groups().clone(), few.end()),
+                    &sums.into(),
+                    &few.counts().clone().into(),
+                );
             }
-            (_, Lane::I32) => {
-                self.add_narrow(groups, values.flatten().numbers(), |value: i32| Narrow {
-                    sum: value.into(),
-                    count: 1,
-                });
-            }
-            (_, Lane::I64) => self.add_narrow(groups, values.flatten().numbers(), |sum| Narrow { sum, count: 1 }),
-            _ => self
-                .wide
-                .scatter(groups, values.flatten().numbers(), |cell, sum| cell.merge(Wide { sum, wraps: 0, count: 1 })),
+            _ => match &values.flatten() {
+                Flat::I32(values) => self.add_cells(groups, values, 32, |value| Narrow { sum: value.into(), count: 1 }),
+                flat @ Flat::I64(values) => self.add_cells(groups, values, bits(flat), |sum| Narrow { sum, count: 1 }),
+                flat => {
+                    self.wide.scatter(groups, flat.numbers(), |cell, sum| cell.merge(Wide { sum, wraps: 0, count: 1 }))
+                }
+            },
         }
     }
 
     /// Adds sums that stand for `counts` values.
     fn add_counted(&mut self, groups: &Groups, sums: &Flat, counts: &Flat) {
-        let (sums, counts) = (sums.in_lane(Lane::I64), counts.in_lane(Lane::I64));
+        let (bits, sums, counts) = (bits(sums), sums.in_lane(Lane::I64), counts.in_lane(Lane::I64));
         let cells = sums.numbers().iter().zip(counts.numbers()).map(|(&sum, &count)| Narrow { sum, count });
-        self.add_narrow(groups, &BufferMut::from_values(cells), |cell| cell);
+        self.add_cells(groups, &BufferMut::from_values(cells), bits, |cell| cell);
     }
 
     /// The sums and counts of the groups below `end`, and how often each sum has wrapped if one may have.
@@ -113,7 +126,7 @@ impl ExactSum {
         }
         let mut wide = self.wide.finish(end);
         for (wide, narrow) in wide.iter_mut().zip(narrow.iter()) {
-            wide.merge(Wide { sum: narrow.sum.into(), wraps: 0, count: narrow.count });
+            wide.merge(Wide::from(*narrow));
         }
         (
             column(&wide, |cell| cell.sum).into(),
@@ -123,8 +136,8 @@ impl ExactSum {
     }
 }
 
-/// The sum and count of each code's values, if the sums cannot overflow.
-fn tally(few: &Few, values: &Values) -> Option<BufferMut<Narrow>> {
+/// The sum of each code's values, if the sums cannot overflow.
+fn tally(few: &Few, values: &Values) -> Option<BufferMut<i64>> {
     /// Where a count rides above a sum of 32-bit values. A negative sum borrows from it, and is paid back.
     const COUNT_SHIFT: u32 = 48;
 
@@ -133,27 +146,21 @@ fn tally(few: &Few, values: &Values) -> Option<BufferMut<Narrow>> {
         let both = with_items!(values, i32, |items, value| {
             few.tally(items, move |both, item| add(both, i64::from(value(item)) + (1 << COUNT_SHIFT)), add)
         });
-        let cells = BufferMut::from_values(both.iter().map(|&both| {
-            let sum = both << (64 - COUNT_SHIFT) >> (64 - COUNT_SHIFT);
-            Narrow { sum, count: (both.wrapping_sub(sum) as u64 >> COUNT_SHIFT) as i64 }
-        }));
-        few.offer_counts(cells.iter().map(|cell| cell.count));
-        return Some(cells);
+        let sum = |both: &i64| both << (64 - COUNT_SHIFT) >> (64 - COUNT_SHIFT);
+        few.offer_counts(both.iter().map(|both| (both.wrapping_sub(sum(both)) as u64 >> COUNT_SHIFT) as i64));
+        return Some(BufferMut::from_values(both.iter().map(sum)));
     }
     let values = values.flatten();
-    let fits = values.significant_bits()? + values.len().next_power_of_two().ilog2() <= 64;
-    let sums = fits.then(|| few.tally(values.in_lane(Lane::I64).numbers(), add, add))?;
-    Some(BufferMut::from_values(sums.iter().zip(few.counts().iter()).map(|(&sum, &count)| Narrow { sum, count })))
+    let fits = bits(&values) + values.len().next_power_of_two().ilog2() <= 64;
+    fits.then(|| few.tally(values.in_lane(Lane::I64).numbers(), add, add))
 }
 
 fn column<C, T: Native>(cells: &[C], field: impl Fn(&C) -> T) -> BufferMut<T> {
     BufferMut::from_values(cells.iter().map(field))
 }
 
-fn widen(wide: &mut Cells<Wide>, end: usize, overflows: Vec<(u32, i64)>) {
-    for (id, sum) in overflows {
-        wide.reaching(end)[id as usize].merge(Wide { sum: sum.into(), wraps: 0, count: 0 });
-    }
+fn bits(values: &Flat) -> u32 {
+    values.significant_bits().expect("they are exact")
 }
 
 /// The sum of 32- or 64-bit values. The halves of the latter are added apart, so that no lane can overflow.

@@ -50,8 +50,8 @@ impl FloatSum {
                 few.offer_counts(totals.iter().map(|total| total.count as i64));
                 self.totals.merge(few.groups(), few.end(), &totals);
             }
-            Groups::Each(ids, end) => {
-                self.totals.for_each(ids, *end, values.flatten().numbers(), |total, _, value| total.merge(one(value)));
+            Groups::Each(..) => {
+                self.totals.scatter(groups, values.flatten().numbers(), move |total, value| total.merge(one(value)))
             }
         }
     }

@@ -30,7 +30,10 @@ impl Relation {
         let key_steps = self.lower_all(keys, scope)?;
         let measure = |expr| self.measure(expr, scope, key_steps.first().copied());
         let mut measures = columns[keys.len()..].iter().map(measure).collect::<Result<Vec<_>>>()?;
-        self.share_lookups(&mut measures);
+        // With no keys, a footer may answer a measure that reads a leaf as it is.
+        if !keys.is_empty() {
+            self.share_lookups(&mut measures);
+        }
         let field = |column: &Expr| FieldTree::leaf(column.display(&input).to_string(), column.ty);
         let (mut fields, mut shielded) = (columns.iter().map(field).collect::<Vec<_>>(), Vec::new());
         for (place, column) in columns.iter().enumerate().skip(keys.len()) {
