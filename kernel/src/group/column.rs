@@ -4,13 +4,7 @@ use std::sync::Arc;
 
 use striate_expr::{Lane, Type};
 
-use super::{
-    Unknown,
-    keys::{Ints, OwnedTexts},
-    memo::Memo,
-    narrow::NarrowIds,
-    table::Table,
-};
+use super::{Unknown, keys::Ints, memo::Memo, narrow::NarrowIds, table::Table, text::TextIds};
 use crate::{Bitmap, Buffer, BufferMut, Flat, Values, Vector, moves, vector::with_codes};
 
 /// The distinct values of one key. NULL is number 0.
@@ -24,7 +18,7 @@ pub(super) struct ColumnIds {
 impl ColumnIds {
     pub(super) fn new(ty: Type) -> Self {
         let flat = match ty.lane() {
-            Lane::Text => FlatIds::Text(Table::default()),
+            Lane::Text => FlatIds::Text(TextIds::default()),
             Lane::I128 => FlatIds::Wide(Table::default()),
             lane => FlatIds::Narrow(NarrowIds::new(lane)),
         };
@@ -36,7 +30,7 @@ impl ColumnIds {
         match &self.flat {
             FlatIds::Narrow(narrow) => narrow.end(),
             FlatIds::Wide(table) => table.end(),
-            FlatIds::Text(table) => table.end(),
+            FlatIds::Text(texts) => texts.table.end(),
         }
     }
 
@@ -74,7 +68,7 @@ impl ColumnIds {
         let values = match self.flat {
             FlatIds::Narrow(narrow) => narrow.into_values(),
             FlatIds::Wide(table) => table.into_keys().0.into(),
-            FlatIds::Text(table) => table.into_keys().0.freeze().into(),
+            FlatIds::Text(texts) => texts.table.into_keys().0.freeze().into(),
         };
         Vector::with_validity(values, validity)
     }
@@ -84,7 +78,7 @@ impl ColumnIds {
 enum FlatIds {
     Narrow(NarrowIds),
     Wide(Table<Ints<i128>>),
-    Text(Table<OwnedTexts>),
+    Text(TextIds),
 }
 
 impl FlatIds {
@@ -92,7 +86,7 @@ impl FlatIds {
         match self {
             Self::Narrow(narrow) => narrow.numbers(&values.keys(), unknown),
             Self::Wide(table) => table.numbers(values.in_lane(Lane::I128).numbers(), unknown),
-            Self::Text(table) => table.numbers(values.texts(), unknown),
+            Self::Text(texts) => texts.numbers(values.texts(), unknown),
         }
     }
 }

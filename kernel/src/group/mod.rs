@@ -9,6 +9,7 @@ mod memo;
 mod narrow;
 mod set;
 mod table;
+mod text;
 
 use std::ops::Range;
 

@@ -74,6 +74,44 @@ fn keys_with_few_values_keep_their_groups_as_their_range_moves() {
     });
 }
 
+/// Numbers `batches` of one key, and checks that each value keeps the number of its first appearance.
+fn check_numbering<K: Ord + Clone>(lane: Lane, batches: Vec<Vec<K>>, vector: impl Fn(Vec<K>) -> Vector) {
+    let (mut grouper, mut twin) = (grouper(&[lane]), BTreeMap::new());
+    for keys in batches {
+        let known = Vec::from_iter(keys.iter().map(|key| twin.get(key).copied().unwrap_or(0)));
+        assert_eq!(*grouper.finder().find(&[vector(keys.clone())]), known);
+        let number = |key: &K| {
+            let next = twin.len() as u32 + 1;
+            *twin.entry(key.clone()).or_insert(next)
+        };
+        assert_eq!(*grouper.group(&[vector(keys.clone())]), Vec::from_iter(keys.iter().map(number)));
+    }
+}
+
+#[test]
+fn long_batches_of_few_texts_are_numbered_alike() {
+    for seed in 0..10 {
+        let dice = &mut Dice::new(seed);
+        let text = |n: usize| if n == 0 { String::new() } else { format!("{}{n}", "x".repeat(n % 30)) };
+        let batch = |distinct| dice.several(3000..=3000, |dice| text(dice.range(0..=distinct)));
+        let batches = [5, 400, 400, 900].map(batch).into();
+        check_numbering(Lane::Text, batches, |texts| Vector::new(Flat::Text(texts.iter().collect())));
+    }
+}
+
+#[test]
+fn integers_keep_their_numbers_as_they_spread_and_fill_in() {
+    for seed in 0..40 {
+        let dice = &mut Dice::new(seed);
+        let centre = dice.pick(&[i64::MIN, 0, i64::MAX]);
+        let batches = dice.several(8..=8, |dice| {
+            let reach: i64 = dice.pick(&[3, 500, 500, 40_000, 40_000, 40_000, 300_000, i64::MAX]);
+            dice.several(1..=6000, |dice| centre.saturating_add(dice.range(-reach..=reach)))
+        });
+        check_numbering(Lane::I64, batches, Vector::new);
+    }
+}
+
 #[test]
 fn distinct_marks_first_appearances() {
     on_every_tier(|dice| {
