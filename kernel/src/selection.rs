@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use crate::{Bitmap, Buffer};
 
-/// Below one slot in this many, gathering by index beats compressing every block (the `filter` benchmarks).
+/// Below one slot in this many, gathering by index beats compressing every block.
+/// The `filter_few` and `filter_half` benchmarks lie on either side.
 const SPARSE: usize = 24;
 
 /// Some of a vector's slots, in the form that is fastest for their density.

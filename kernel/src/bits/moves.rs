@@ -11,6 +11,9 @@ use crate::{
     simd::{BLOCK, CodeSet, block_at, dispatch, ones},
 };
 
+/// Below one set bit in this many, most words have four at the most.
+const SPARSE: usize = 24;
+
 /// For each byte, how many of its bits are set up to and including each one.
 static RUNNING_COUNTS: [[u32; 8]; 256] = {
     let (mut table, mut entry) = ([[0; 8]; 256], 0usize);
@@ -124,7 +127,7 @@ impl Bitmap {
     pub fn indices(&self) -> Buffer<u32> {
         assert!(u32::try_from(self.len()).is_ok(), "too many bits to index");
         let mut indices = BufferMut::with_len(self.count_ones());
-        let (out, sparse) = (indices.padded_mut(), self.count_ones() < self.len() / 24);
+        let (out, sparse) = (indices.padded_mut(), self.count_ones() < self.len() / SPARSE);
         dispatch!(move |simd| {
             let mut written = 0;
             for (&word, first) in self.words().iter().zip((0u32..).step_by(BLOCK)) {

@@ -7,7 +7,7 @@ use striate_expr::{Expr, Function, Node, Schema, Scope, Type, Value};
 use super::{Operands, dictionary::PerEntry, frame::Outcome, ladder::Ladder};
 use crate::{Bitmap, Selection, Values, Vector, logic, user};
 
-/// Below one slot in this many, a cheap loop runs on the selected slots alone (the `sparse` benchmarks).
+/// Below one slot in this many, a cheap loop runs on the selected slots alone.
 const SPARSE: usize = 64;
 
 /// How many bytes of a text an error quotes.

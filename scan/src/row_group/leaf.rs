@@ -42,7 +42,11 @@ impl Leaf {
         let format = file.format(row_group, field)?;
         let (pages, lists) =
             (Pages::new(file.pages(row_group, field)?, format), MaxLevels::of_elements(file.schema(), field));
-        let histogram = file.chunk(row_group, field).definition_level_histogram().filter(|_| skipping.statistics);
+        let chunk = file.chunk(row_group, field);
+        let adds_up =
+            |counts: &[i64]| counts.iter().map(|&count| i128::from(count)).sum::<i128>() == chunk.num_values().into();
+        let histogram =
+            chunk.definition_level_histogram().filter(|counts| skipping.statistics && adds_up(counts.values()));
         let is_absent = |level: u8| histogram.is_some_and(|counts| counts.get(level.into()) == Some(0));
         let is_dense = lists.last().is_some_and(|&element| (element..format.max_definition).all(is_absent));
         Ok(Self { field, rank, shape: 0, pages, lists, is_dense, slots: 0..0, decoded: None })

@@ -25,6 +25,10 @@ use crate::{
 /// Where values are so large that a full batch would on average take more of the pages than this, it is cut shorter.
 const BATCH_BYTES: u64 = 32 << 20;
 
+/// With many leaves a batch is cut shorter too, to about this many slots between them, but no fewer than the next.
+const BATCH_SLOTS_IN_ALL: usize = 1 << 19;
+const FEWEST_SLOTS: usize = 8192;
+
 /// The [`Tablet`] of a Parquet row group.
 pub struct RowGroup {
     file: ParquetFile,
@@ -68,6 +72,7 @@ impl RowGroup {
         });
         let mut leaves = leaves.collect::<Result<Vec<_>>>()?;
         leaves.sort_unstable_by_key(|leaf| leaf.field);
+        let budget = request.batch_slots.min((BATCH_SLOTS_IN_ALL / leaves.len().max(1)).max(FEWEST_SLOTS));
         Ok(Self {
             skipper: Some(Skipper::new(&file, index, request)),
             extent: request.rows.clone().unwrap_or(0..file.records(index)),
@@ -77,7 +82,7 @@ impl RowGroup {
             leaves,
             shapes: Vec::new(),
             wanted: Rows::default(),
-            longest: request.batch_slots.clamp(1, RECORD_SLOTS) as u64,
+            longest: budget.clamp(1, RECORD_SLOTS) as u64,
             current: 0..0,
             uncounted: false,
             occurrences: Vec::new(),

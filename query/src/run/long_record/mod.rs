@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// How many batches' worth of slots CROSS, FLATTEN or a join may make at once, if there is a way to make fewer.
-const GROWTH: usize = 8;
+const GROWTH: usize = 2;
 
 /// The most slots that they may make where there is none. Each vector of that many takes 256 MB or more.
 const MOST_AT_ONCE: usize = 1 << 26;
