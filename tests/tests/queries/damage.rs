@@ -1,14 +1,20 @@
-//! A damaged file gives an error or some answer, and never a panic.
+//! A damaged file or query gives an error or some answer, and never a panic.
 //!
 //! Run it under `ulimit -d` to bound its memory too. If that ends the process, the damaged file is left behind.
 
 use std::{
     fs,
     panic::{self, AssertUnwindSafe},
+    rc::Rc,
 };
 
+use regex::Regex;
 use striate::Options;
-use striate_tests::{parquet, random::Dice};
+use striate_tests::{
+    model::File,
+    parquet,
+    random::{Author, Dice},
+};
 
 use crate::{seeds, watched};
 
@@ -68,4 +74,47 @@ fn damaged_files_never_cause_a_panic() {
         }
     }
     println!("{answers} answers and {errors} errors, from two queries of each damaged file");
+}
+
+/// Swaps names between the parts of valid queries, which breaks the rules of scopes and types in every way.
+#[test]
+fn damaged_queries_never_cause_a_panic() {
+    let tokens = Regex::new(r"'[^']*'|[\w.]+|[^\w' ]+").unwrap();
+    let (options, mut answers, mut errors) = (Options { threads: 1, ..Options::default() }, 0, 0);
+    for seed in seeds(1000, 200) {
+        let (mut dice, folder) = (Dice::new(seed), tempfile::tempdir().unwrap());
+        let files = ["0.parquet", "1.parquet"].map(|name| {
+            let (table, path) = (dice.table(5), folder.path().join(name));
+            parquet::write(&path, &table, parquet::Layout::default()).unwrap();
+            Rc::new(File { path, table })
+        });
+        let paths: Vec<_> = files[0].table.ty.paths().iter().map(ToString::to_string).collect();
+        for _ in 0..20 {
+            let valid = Author::new(&mut dice, files.clone()).query().to_string();
+            let valid: Vec<_> = tokens.find_iter(&valid).map(|token| token.as_str()).collect();
+            let is_name = |token: &str| token.starts_with(char::is_lowercase) && token.ends_with(char::is_numeric);
+            let names: Vec<_> = (0..valid.len()).filter(|&place| is_name(valid[place])).collect();
+            for _ in 0..10 {
+                let mut words = valid.clone();
+                let place = dice.any(&names).copied().filter(|_| dice.percent(85));
+                let place = place.unwrap_or_else(|| dice.range(0..=words.len() - 1));
+                words[place] = match dice.range(0..=5) {
+                    0..=2 => dice.any(&paths).unwrap(),
+                    3 => dice.any(&names).map_or("", |&name| valid[name]),
+                    4 => dice.pick(&["NULL", "1", "*", "COUNT(*)", "''", "TRUE", ""]),
+                    _ => dice.pick(&valid),
+                };
+                let sql = words.join(" ");
+                let run = || striate::query(&sql, &options)?.try_for_each(|batch| batch.map(drop));
+                match panic::catch_unwind(AssertUnwindSafe(run))
+                    .unwrap_or_else(|_| panic!("STRIATE_SEED={seed}: {sql}"))
+                {
+                    Ok(()) => answers += 1,
+                    Err(_) => errors += 1,
+                }
+            }
+        }
+    }
+    println!("{answers} answers and {errors} errors");
+    assert!(answers > errors / 20, "too few queries get as far as running");
 }

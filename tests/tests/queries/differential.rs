@@ -55,6 +55,8 @@ fn compare(cases: u64, batch_sizes: &[usize], tables: impl Fn(&mut Dice) -> [Tab
     for seed in seeds(cases, CASES_PER_SEED) {
         let (mut dice, mut folder) = (Dice::new(seed), tempfile::tempdir().unwrap());
         let [first, second] = tables(&mut dice);
+        // More batches than this would take time and show nothing new.
+        let batch_sizes = Vec::from_iter(batch_sizes.iter().copied().filter(|size| size * 70 > first.records.len()));
         let files = [(first, "0.parquet"), (second, "1.parquet")]
             .map(|(table, name)| write_file(&mut dice, table, &folder.path().join(name)));
         for case in 0..CASES_PER_SEED {
@@ -63,7 +65,7 @@ fn compare(cases: u64, batch_sizes: &[usize], tables: impl Fn(&mut Dice) -> [Tab
             // Dice of its own, so that the later queries are the same on any CPU and after any failure.
             let settings = &mut Dice::new(seed * CASES_PER_SEED + case);
             let title = format!("STRIATE_SEED={seed}, case {case}:\n  {query}");
-            if let Err(fault) = watched(&title, || check(&query.to_string(), &expected, batch_sizes, settings)) {
+            if let Err(fault) = watched(&title, || check(&query.to_string(), &expected, &batch_sizes, settings)) {
                 println!("{title}\n  {fault}");
                 failures += 1;
                 // The files stay, so that the query can be run again by hand.

@@ -138,6 +138,25 @@ fn a_dictionary_may_be_empty_under_any_codec() {
 }
 
 #[test]
+fn distinct_values_may_outgrow_the_caches() {
+    // Each of 200,000 values comes twice, in no order. A small step keeps them dense, and a large one does not.
+    let table = lists((0..4000).map(|id| (0..100).map(|place| (id * 100 + place) * 7919 % 200_000).collect()));
+    let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    write(file.path(), &table, layout(|settings| settings.set_max_row_group_row_count(Some(1500)))).unwrap();
+    for (step, threads) in [(1u64, 1), (1_000_003, 1), (1_000_003, 2)] {
+        let from = format!("FROM '{}'", file.path().display());
+        let groups = format!("SELECT x * {step} AS k, COUNT(*) AS n {from} GROUP BY 1");
+        for sql in [
+            format!("SELECT COUNT(DISTINCT x * {step}) AS n, SUM(DISTINCT x * {step}) AS total {from}"),
+            format!("SELECT COUNTIF(n = 2) AS n, SUM(k) AS total FROM ({groups})"),
+        ] {
+            let answer = answer(&sql, &Options { threads, ..Options::default() }).unwrap();
+            assert_eq!(format!("{answer:?}"), format!("[{{n: 200000, total: {}}}]", 199_999 * 100_000 * step), "{sql}");
+        }
+    }
+}
+
+#[test]
 fn a_chunk_may_drop_its_dictionary_midway() {
     let table = lists((0..8000).map(|id| vec![id % 2000]));
     let small_dictionary = layout(|settings| settings.set_dictionary_page_size_limit(1000).set_write_batch_size(100));
