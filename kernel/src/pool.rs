@@ -133,6 +133,21 @@ impl Drop for Memory {
     }
 }
 
+/// Counts some bytes that are held outside the pool, for as long as it lives.
+pub(crate) struct Charge {
+    _counted: Memory,
+}
+
+impl Charge {
+    pub(crate) fn new(bytes: usize) -> Self {
+        ALLOCATED.fetch_add(bytes, Relaxed);
+        let mut counted = Memory::default();
+        counted.capacity = bytes;
+        let _ = IDLE.try_with(|idle| counted.charge(idle.borrow().meter.as_ref()));
+        Self { _counted: counted }
+    }
+}
+
 /// Cache-aligned bytes on loan from the pool. They are initialised, but hold whatever their last user left.
 pub(crate) struct Block(Memory);
 

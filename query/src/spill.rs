@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::{self, Seek, SeekFrom, Write},
     path::PathBuf,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex, RwLock, Weak},
 };
 
 use arrow_array::RecordBatch;
@@ -28,8 +28,11 @@ pub struct TemporaryFiles {
     /// Absent for the system's temporary folder.
     folder: Option<PathBuf>,
     /// The file that is being filled, and its length.
-    open: Mutex<(Weak<File>, u64)>,
+    open: Mutex<(Weak<SharedFile>, u64)>,
 }
+
+/// A writer has it alone, since on Windows even a read by position moves the cursor.
+type SharedFile = RwLock<File>;
 
 /// A file goes when all its states have. At this size that happens soon enough, and few files are open.
 const FILE_BYTES: u64 = 1 << 30;
@@ -45,14 +48,16 @@ impl TemporaryFiles {
     }
 
     /// Gives the file, and where the bytes start in it.
-    fn append(&self, bytes: &[u8]) -> io::Result<(Arc<File>, u64)> {
+    fn append(&self, bytes: &[u8]) -> io::Result<(Arc<SharedFile>, u64)> {
         let mut open = self.open.lock().expect("no writer panics");
         let (file, start) = match open.0.upgrade() {
             Some(file) if open.1 < FILE_BYTES => (file, open.1),
-            _ => (Arc::new(tempfile::tempfile_in(self.folder())?), 0),
+            _ => (Arc::new(tempfile::tempfile_in(self.folder())?.into()), 0),
         };
-        (&*file).seek(SeekFrom::Start(start))?;
-        (&*file).write_all(bytes)?;
+        let mut writer = file.write().expect("no writer panics");
+        writer.seek(SeekFrom::Start(start))?;
+        writer.write_all(bytes)?;
+        drop(writer);
         *open = (Arc::downgrade(&file), start + bytes.len() as u64);
         Ok((file, start))
     }
@@ -66,6 +71,9 @@ impl Spill for TemporaryFiles {
         };
         let (file, start) = self.append(&bytes).map_err(in_folder)?;
         let range = start..start + bytes.len() as u64;
-        Ok(Box::new(move || ipc::decode(file.read_range(range.clone())?).map_err(io::Error::other)))
+        Ok(Box::new(move || {
+            let bytes = file.read().expect("no writer panics").read_range(range.clone())?;
+            ipc::decode(bytes).map_err(io::Error::other)
+        }))
     }
 }

@@ -91,6 +91,15 @@ fn a_partition_that_does_not_fit_is_partitioned_again() {
 }
 
 #[test]
+fn a_few_groups_with_long_keys_are_spilled_too() {
+    let spill = Arc::new(Counting(TemporaryFiles::default(), 0.into()));
+    let sql = format!("SELECT COUNT(*) AS n FROM (SELECT DISTINCT id::TEXT || '{}' AS k FROM t)", "x".repeat(10_000));
+    let options = Options { spill: spill.clone(), batch_slots: 100, ..limited(16) };
+    assert_eq!(answer(&query(&sql, &numbers(3000), options)), [json!({"n": 3000})]);
+    assert!(spill.1.load(Relaxed) > 2000);
+}
+
+#[test]
 fn many_groups_merge_on_many_threads_to_the_last_bit() {
     let table = numbers(800_000);
     let sql = "SELECT k, SUM(1e0 / (id + 1)) AS s, COUNT(DISTINCT id % 2) AS kinds, MIN_BY(id, 0) AS first FROM \

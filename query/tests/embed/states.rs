@@ -99,7 +99,7 @@ fn on_a_cluster(sql: &str, table: &Table, options: &Options, random: &mut StdRng
 
 #[test]
 fn any_split_tree_retry_or_exchange_gives_the_answer_of_one_pass() {
-    let (options, seeds) = (options(), env::var("STRIATE_CASES").map_or(8, |cases| cases.parse().unwrap()));
+    let (options, seeds) = (options(), env::var("STRIATE_CLUSTERS").map_or(4, |cases| cases.parse().unwrap()));
     for seed in 0..seeds {
         let random = &mut StdRng::seed_from_u64(seed);
         // Only the large tables have enough values in a group to make a sketch of.

@@ -10,6 +10,7 @@ use super::sketched::{Estimate, Sketch};
 use crate::{
     Buffer, BufferMut, Flat, Fraction, Native, Nesting, Vector,
     aggregate::holistic::{between, quantiles_of_keys},
+    pool::Charge,
     simd::dispatch,
 };
 
@@ -41,15 +42,21 @@ pub(crate) struct Histogram {
     shift: u32,
     /// Some key from the first bucket, and some from the last.
     ends: (i64, i64),
+    _charge: Charge,
 }
 
 impl Default for Histogram {
     fn default() -> Self {
-        Self { buckets: vec![Bucket::zeroed(); 16], used: 0, shift: 0, ends: (i64::MAX, i64::MIN) }
+        Self::empty(16, 0, (i64::MAX, i64::MIN))
     }
 }
 
 impl Histogram {
+    fn empty(size: usize, shift: u32, ends: (i64, i64)) -> Self {
+        let _charge = Charge::new(size * size_of::<Bucket>());
+        Self { buckets: vec![Bucket::zeroed(); size], used: 0, shift, ends, _charge }
+    }
+
     /// The place of the bucket for `key`, or of a free one. Fibonacci hashing keeps a run of neighbours from colliding.
     #[inline(always)]
     fn place(&self, key: i64) -> usize {
@@ -85,7 +92,7 @@ impl Histogram {
         let shift = (self.shift..MOST_SHIFT).find(spans).unwrap_or(MOST_SHIFT);
         let size = self.buckets.len() << u32::from(self.used * 8 > self.buckets.len() * 3);
         if (shift, size) != (self.shift, self.buckets.len()) {
-            let wider = Self { buckets: vec![Bucket::zeroed(); size], used: 0, shift, ends: self.ends };
+            let wider = Self::empty(size, shift, self.ends);
             std::mem::replace(self, wider).filled().for_each(|bucket| self.absorb(bucket));
         }
     }

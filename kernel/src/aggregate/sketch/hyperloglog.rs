@@ -7,17 +7,20 @@ use super::{
     items::Items,
     sketched::{Estimate, Sketch},
 };
-use crate::{Buffer, BufferMut, Flat, Nesting, Values, Vector, moves, simd::dispatch};
+use crate::{Buffer, BufferMut, Flat, Nesting, Values, Vector, moves, pool::Charge, simd::dispatch};
 
 /// They fit in the first-level cache, and give a standard error of 1.04 / 128.
 const REGISTERS: usize = 1 << 14;
 
 /// The low bits of a hash pick a register, which keeps the greatest rank: the place of a hash's first one, from the top.
-pub(crate) struct HyperLogLog(Box<[u8; REGISTERS]>);
+pub(crate) struct HyperLogLog {
+    registers: Box<[u8; REGISTERS]>,
+    _charge: Charge,
+}
 
 impl Default for HyperLogLog {
     fn default() -> Self {
-        Self(bytemuck::zeroed_box())
+        Self { registers: bytemuck::zeroed_box(), _charge: Charge::new(REGISTERS) }
     }
 }
 
@@ -27,16 +30,16 @@ impl Sketch for HyperLogLog {
     #[inline(always)]
     fn add(&mut self, hash: i64) {
         let rank = (hash | (REGISTERS as i64 - 1)).leading_zeros() as u8 + 1;
-        let register = &mut self.0[hash as usize % REGISTERS];
+        let register = &mut self.registers[hash as usize % REGISTERS];
         *register = rank.max(*register);
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        self.0.to_vec()
+        self.registers.to_vec()
     }
 
     fn merge(&mut self, registers: &[u8]) {
-        self.0.iter_mut().zip(registers).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
+        self.registers.iter_mut().zip(registers).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
     }
 }
 
@@ -45,7 +48,7 @@ impl HyperLogLog {
     fn count(&self) -> i64 {
         // In fixed point the sum of 2^-rank is the same in any order, so it can be vectorised.
         const ONE: u64 = 1 << 49;
-        let (empty, sum) = dispatch!(|simd| self.0.iter().fold((0, 0), |(empty, sum), &rank| {
+        let (empty, sum) = dispatch!(|simd| self.registers.iter().fold((0, 0), |(empty, sum), &rank| {
             (empty + u64::from(rank == 0), sum + ONE.unbounded_shr(rank.into()))
         }));
         let (all, filled_sum) = (REGISTERS as f64, (sum - empty * ONE) as f64 / ONE as f64);

@@ -18,8 +18,9 @@ const PARTITIONS: u32 = 64;
 /// Six rounds make 2^36 partitions, so what is still together then is one group.
 const DEEPEST: u64 = 6;
 
-/// A table of fewer rows is not worth spilling, whatever has taken the memory.
+/// A table of fewer rows and fewer bytes than these is not worth spilling, whatever has taken the memory.
 const FEWEST_TO_SPILL: usize = 1 << 14;
+const LEAST_TO_SPILL: usize = 8 << 20;
 
 /// From this many rows a table leaves the cache, and its merge would keep the other threads waiting.
 const FEWEST_TO_SHARE: usize = 1 << 17;
@@ -35,6 +36,8 @@ pub struct Aggregation {
     /// For each partition its states in order, all earlier than the table's. Empty until there are any.
     parts: Vec<Vec<Held>>,
     table: GroupTable,
+    /// How far the query's meter has risen while the table was added to. Other threads can only overstate it.
+    grown: usize,
     /// The rows that the last early merge left.
     compacted: usize,
 }
@@ -42,7 +45,15 @@ pub struct Aggregation {
 impl Aggregation {
     pub fn new(shape: &Arc<Shape>, driver: &Driver) -> Self {
         let table = GroupTable::new(shape);
-        Self { shape: shape.clone(), driver: driver.clone(), depth: 0, parts: Vec::new(), table, compacted: 0 }
+        Self {
+            shape: shape.clone(),
+            driver: driver.clone(),
+            depth: 0,
+            parts: Vec::new(),
+            table,
+            grown: 0,
+            compacted: 0,
+        }
     }
 
     pub fn accumulators(&mut self) -> &mut [Accumulator] {
@@ -51,10 +62,13 @@ impl Aggregation {
 
     /// Adds to the table, and spills it if memory is then short.
     pub(super) fn change<T>(&mut self, add: impl FnOnce(&mut GroupTable) -> Result<T>) -> Result<T> {
+        let before = self.driver.budget.meter.bytes();
         let result = add(&mut self.table)?;
+        self.grown += self.driver.budget.meter.bytes().saturating_sub(before);
+        let is_large = self.table.weight() >= FEWEST_TO_SPILL || self.grown >= LEAST_TO_SPILL;
         if !self.can_divide() {
             self.driver.budget.require(self.table.kept_bytes(), "MEDIAN, QUANTILE or STRING_AGG of one group")?;
-        } else if self.table.weight() >= FEWEST_TO_SPILL && self.driver.budget.is_short() {
+        } else if is_large && self.driver.budget.is_short() {
             self.spill_parts()?;
             let states = self.take_states();
             self.partition(states, true)?;
@@ -163,6 +177,7 @@ impl Aggregation {
     }
 
     fn take_states(&mut self) -> States {
+        self.grown = 0;
         mem::replace(&mut self.table, GroupTable::new(&self.shape)).into_states()
     }
 
