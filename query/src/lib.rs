@@ -54,6 +54,10 @@ pub use striate_kernel as kernel;
 pub use striate_scan::{self as scan, Skipping};
 pub use table::Table;
 
+#[cfg(all(doctest, feature = "sql"))]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingGuide;
+
 /// Plans a query. It runs as its rows are read.
 #[cfg(feature = "sql")]
 pub fn query(sql: &str, options: &Options) -> Result<Rows> {

@@ -1,0 +1,60 @@
+//! Tables, from paths and from Arrow's capsules.
+
+use std::path::PathBuf;
+
+use arrow_array::{
+    RecordBatchReader,
+    ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader},
+};
+use bytes::Bytes;
+use pyo3::{exceptions::PyTypeError, prelude::*, pybacked::PyBackedBytes, types::PyCapsule};
+
+use crate::{failure, result::STREAM};
+
+/// A table that has been opened, so that many queries can use it without reading its footers again.
+///
+/// It is made of a path, a folder, a glob, the bytes of a Parquet file, or anything with `__arrow_c_stream__`.
+/// Such an object with no length is a stream, which is read as it is needed, and only once.
+#[pyclass(frozen, module = "striate")]
+pub struct Table(pub striate::Table);
+
+#[pymethods]
+impl Table {
+    #[new]
+    pub fn new(source: &Bound<PyAny>) -> PyResult<Self> {
+        let py = source.py();
+        let table = if let Ok(opened) = source.cast::<Self>() {
+            Ok(opened.get().0.clone())
+        } else if let Ok(file) = source.extract::<PyBackedBytes>() {
+            striate::Table::from_source("a file in memory", Bytes::from_owner(file))
+        } else if source.hasattr("__arrow_c_stream__")? {
+            return from_arrow(source).map(Self);
+        } else if let Ok(path) = source.extract::<PathBuf>() {
+            let path = path.to_str().ok_or_else(|| failure(format!("the path {path:?} is not UTF-8")))?;
+            py.detach(|| striate::Table::open(path))
+        } else {
+            let kind = source.get_type().name()?;
+            let message = format!("a table is a path, Parquet bytes or an object with __arrow_c_stream__, not {kind}");
+            return Err(PyTypeError::new_err(message));
+        };
+        table.map(Self).map_err(failure)
+    }
+}
+
+#[allow(unsafe_code, reason = "this is the C boundary")]
+fn from_arrow(source: &Bound<PyAny>) -> PyResult<striate::Table> {
+    let capsule = source.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+    let pointer = capsule.pointer_checked(Some(STREAM))?;
+    // SAFETY: by Arrow's protocol a capsule of this name, which has just been checked, holds a stream for us to move out.
+    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.cast().as_ptr()) };
+    let is_whole = source.hasattr("__len__")?;
+    let read = || {
+        let reader = RecordBatchStreamReader::try_new(stream)?;
+        if !is_whole {
+            return Ok(striate::Table::from_stream(reader));
+        }
+        let schema = reader.schema();
+        reader.collect::<Result<Vec<_>, _>>().map(|batches| striate::Table::from_batches(schema, batches))
+    };
+    source.py().detach(read).map_err(failure)
+}
