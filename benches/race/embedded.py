@@ -140,7 +140,9 @@ def prepared(args: argparse.Namespace) -> None:
                 sys.exit(f"{name}: wrong answer")
             peer = median_time(lambda: duck.execute(execute).fetchall())
             anew, kept = median_time(lambda: plan.run({"1": 10}, t=file)), median_time(lambda: plan.run({"1": 10}))
-            print(f"{name:14}{peer * 1e6:12.0f}{anew * 1e6:12.0f}{peer / anew:8.1f}{kept * 1e6:14.0f}{peer / kept:8.1f}")
+            print(
+                f"{name:14}{peer * 1e6:12.0f}{anew * 1e6:12.0f}{peer / anew:8.1f}{kept * 1e6:14.0f}{peer / kept:8.1f}"
+            )
 
         for name, (ours, theirs) in queries.items():
             race(name, ours, theirs)
@@ -174,7 +176,9 @@ def groups(args: argparse.Namespace) -> None:
         _, status, usage = os.wait4(child.pid, 0)
         if status or not child.stdout or [int(value) for value in child.stdout.readlines()[1].split(b",")] != want:
             sys.exit(f"{name}: wrong answer")
-        print(f"{name:14}{time.perf_counter() - start:6.1f} s, at most {usage.ru_maxrss * 1024 / 1e6:.0f} MB", flush=True)
+        print(
+            f"{name:14}{time.perf_counter() - start:6.1f} s, at most {usage.ru_maxrss * 1024 / 1e6:.0f} MB", flush=True
+        )
 
 
 def main() -> None:

@@ -32,6 +32,20 @@ fn assert_fails(output: Output, status: i32, cause: &str) {
 }
 
 #[test]
+fn the_memory_limit_is_a_size_with_a_unit() {
+    let numbers: String = (0..200_000).map(|number| format!("{number}\n")).collect();
+    let file = NamedTempFile::with_suffix(".csv").unwrap();
+    fs::write(&file, format!("n\n{numbers}")).unwrap();
+    let limited = |limit, sql: &str| {
+        let sql = sql.replace("NUMBERS", file.path().to_str().unwrap());
+        striate(FILE, &["query", "--format", "csv", "--memory-limit", limit, &sql])
+    };
+    assert_eq!(printed(limited("2MB", "SELECT COUNT(DISTINCT n) AS c FROM 'NUMBERS'")), "c\n200000\n");
+    assert_fails(limited("2MiB", "SELECT n FROM 'NUMBERS' ORDER BY -n"), 1, "ORDER BY does not fit in the memory limit");
+    assert_fails(limited("plenty", "SELECT 1"), 2, "--memory-limit");
+}
+
+#[test]
 fn a_result_prints_as_a_table_or_as_json_lines() {
     let sql = "SELECT id, COUNT(tags) WITHIN RECORD AS n FROM 'FILE' WHERE id < 3";
     let table = printed(striate(FILE, &["query", sql]));

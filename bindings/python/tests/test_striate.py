@@ -79,7 +79,9 @@ def test_orc_comes_in_through_pyarrow(tmp_path):
     assert orc.ORCFile(path).nstripes > 1
     example = ROOT / "bindings/python/examples/orc_file.py"
     printed = subprocess.run([sys.executable, example, path, UNITS], capture_output=True, text=True, check=True).stdout
-    assert printed.splitlines() == [str(row | {"units": row["units"] and 3000 * row["units"]}) for row in expected_units()]
+    assert printed.splitlines() == [
+        str(row | {"units": row["units"] and 3000 * row["units"]}) for row in expected_units()
+    ]
 
 
 def stream(batches):
@@ -97,7 +99,9 @@ try:
 except striate.Error:
     print("woken")
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60).stdout == "woken\n"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60).stdout == "woken\n"
+    )
 
 
 def test_an_interrupt_stops_a_query():
