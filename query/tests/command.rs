@@ -41,7 +41,11 @@ fn the_memory_limit_is_a_size_with_a_unit() {
         striate(FILE, &["query", "--format", "csv", "--memory-limit", limit, &sql])
     };
     assert_eq!(printed(limited("2MB", "SELECT COUNT(DISTINCT n) AS c FROM 'NUMBERS'")), "c\n200000\n");
-    assert_fails(limited("2MiB", "SELECT n FROM 'NUMBERS' ORDER BY -n"), 1, "ORDER BY does not fit in the memory limit");
+    assert_fails(
+        limited("2MiB", "SELECT n FROM 'NUMBERS' ORDER BY -n"),
+        1,
+        "ORDER BY does not fit in the memory limit",
+    );
     assert_fails(limited("plenty", "SELECT 1"), 2, "--memory-limit");
 }
 

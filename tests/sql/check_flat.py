@@ -14,10 +14,9 @@ TABLES = Path(__file__).parents[2] / "target/tmp/sql/flat"
 
 def answer(sql: str) -> list[object]:
     bound = re.sub(r"\$(\w+)", rf"'{TABLES}/\1.parquet'", sql)
-    result = duckdb.sql(bound)
-    return [
-        json.loads(json.dumps(dict(zip(result.columns, row, strict=True)), default=str)) for row in result.fetchall()
-    ]
+    result = duckdb.execute(bound)
+    names = [column[0] for column in result.description]
+    return [json.loads(json.dumps(dict(zip(names, row, strict=True)), default=str)) for row in result.fetchall()]
 
 
 def main() -> int:
