@@ -156,7 +156,7 @@ def groups(args: argparse.Namespace) -> None:
         key = f"((i % {count})::HUGEINT * 6364136223846793005 % 9223372036854775808)::BIGINT"
         rows = f"SELECT {key} AS k, i % {count} AS v FROM range({count + count // 5}) AS t(i)"
         # In another process, since a child's peak memory starts from its parent's.
-        script = "import sys, duckdb; duckdb.sql(sys.argv[1])"
+        script = "import sys, duckdb; duckdb.sql('SET enable_progress_bar = false'); duckdb.sql(sys.argv[1])"
         subprocess.run([sys.executable, "-c", script, f"COPY ({rows}) TO '{path}'"], check=True)
     twice = count // 5
     weighted = count * (count - 1) // 2 + 3 * (twice * (twice - 1) // 2)

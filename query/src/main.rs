@@ -78,6 +78,8 @@ fn query(Query { threads, memory_limit, format, output, sql }: &Query) -> Result
     let mut options = Options::default();
     options.threads = threads.map_or(options.threads, NonZero::get);
     if let Some(limit) = memory_limit {
+        // Freed pages that waited for reuse would double the resident memory of a query that spills.
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
         options.memory = MemoryLimit::new(usize::try_from(limit.as_u64()).unwrap_or(usize::MAX));
     }
     let mut query = Catalog::new(options).prepare(sql)?.query();

@@ -19,19 +19,28 @@ pub enum Size {
     Text(String),
 }
 
+impl Size {
+    fn bytes(self) -> PyResult<usize> {
+        match self {
+            Self::Bytes(bytes) => Ok(bytes),
+            Self::Text(text) => match text.parse::<ByteSize>() {
+                Ok(size) => Ok(usize::try_from(size.as_u64()).unwrap_or(usize::MAX)),
+                Err(why) => Err(PyValueError::new_err(format!("memory_limit: {why}"))),
+            },
+        }
+    }
+}
+
 pub fn options(threads: Option<usize>, memory_limit: Option<Size>) -> PyResult<Options> {
     let mut options = Options::default();
     options.threads = threads.unwrap_or(options.threads);
     if options.threads == 0 {
         return Err(PyValueError::new_err("threads must be at least 1"));
     }
-    match memory_limit {
-        Some(Size::Bytes(bytes)) => options.memory = MemoryLimit::new(bytes),
-        Some(Size::Text(text)) => {
-            let size: ByteSize = text.parse().map_err(|why| PyValueError::new_err(format!("memory_limit: {why}")))?;
-            options.memory = MemoryLimit::new(usize::try_from(size.as_u64()).unwrap_or(usize::MAX));
-        }
-        None => {}
+    if let Some(limit) = memory_limit {
+        options.memory = MemoryLimit::new(limit.bytes()?);
+        // As in the command, or the freed pages that wait for reuse would be resident beyond the limit.
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     }
     Ok(options)
 }

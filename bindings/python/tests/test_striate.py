@@ -105,11 +105,11 @@ except striate.Error:
 
 
 def test_an_interrupt_stops_a_query():
-    endless = pa.table({"x": range(200_000)})
-    timer = threading.Timer(0.3, _thread.interrupt_main)
+    """One batch of this stream makes a billion pairs."""
+    endless = stream(itertools.repeat(pa.record_batch({"x": range(30_000)})))
     with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        striate.query("SELECT SUM(a.x + b.x) FROM t AS a JOIN t AS b ON a.x % 2 = b.x % 2", t=endless)
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        striate.query("SELECT MAX(x + y) FROM t JOIN u ON x >= 0", t=endless, u=pa.table({"y": range(40_000)}))
 
 
 def test_a_stream_is_read_only_as_far_as_needed():

@@ -64,6 +64,9 @@ impl Machine {
     /// Runs one batch, if there is one, and says whether it passed the gates. If it
     /// [needs bytes](crate::Error::Needs), supply them and call again.
     pub fn step(&mut self) -> Result<Option<bool>> {
+        self.driver.watch.check()?;
+        // Asking keeps the reservation in step with the buffers.
+        self.driver.budget.is_short();
         if let Some((len, first)) = self.stopped.take() {
             return self.run(len, first).map(Some);
         }

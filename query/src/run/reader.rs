@@ -42,9 +42,6 @@ impl Reader {
 
     /// Moves to the next batch, if there is one, and gives its length.
     pub fn advance(&mut self) -> Result<Option<usize>> {
-        self.driver.watch.check()?;
-        // Asking keeps the reservation in step with the buffers.
-        self.driver.budget.is_short();
         match &mut self.rest {
             Rest::Tablets { table, rest, open } => loop {
                 let start = self.driver.profile.as_ref().map(|profile| (profile, std::time::Instant::now()));
