@@ -44,8 +44,10 @@ impl Bindings {
 /// A stage whose work was done elsewhere, and how to get its records.
 pub struct Given {
     pub stage: Arc<Stage>,
-    pub records: Box<dyn Fn(&Driver) -> Result<Stream> + Send + Sync>,
+    pub records: Box<Records>,
 }
+
+type Records = dyn Fn(&Driver) -> Result<Stream> + Send + Sync;
 
 pub struct Run {
     pub options: Arc<Options>,

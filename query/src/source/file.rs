@@ -109,7 +109,7 @@ impl DataFile {
         request: &Request,
     ) -> Result<Box<dyn Tablet>> {
         let adapter = |schema| Adapter::new(table.clone(), schema, constants.clone());
-        let open = || -> Result<(Box<dyn Tablet>, Option<Arc<dyn Source>>)> {
+        let open = || -> Result<(Box<dyn Tablet>, _)> {
             match &self.format {
                 Format::Parquet(footer, access) => {
                     let open = |request: &Request| Ok(Box::new(footer.tablet(index, request)?) as _);
@@ -120,7 +120,7 @@ impl DataFile {
                     };
                     let source = match access {
                         Access::Open(source) => Some(source.clone()),
-                        Access::Closed(path) => Some(Arc::new(File::open(path)?) as _),
+                        Access::Closed(path) => Some(Arc::new(File::open(path)?) as Arc<dyn Source>),
                         Access::Supplied => None,
                     };
                     Ok((tablet?, source))
