@@ -31,7 +31,7 @@ use parquet::{
 };
 use rand::prelude::*;
 use striate_expr::Expr;
-use striate_scan::{BATCH_SLOTS, ParquetFile, ReaderBuilder, Source};
+use striate_scan::{ParquetFile, ReaderBuilder, Source};
 use tempfile::NamedTempFile;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -74,7 +74,7 @@ fn beside_arrow_rs(folder: &Path) -> Result<()> {
     for table in ["orders", "deep", "documents"] {
         let open = || File::open(folder.join(table).with_extension("parquet"));
         let ours = || drain(ReaderBuilder::new(open()?)?.build()?);
-        let theirs = || drain(ParquetRecordBatchReaderBuilder::try_new(open()?)?.with_batch_size(BATCH_SLOTS).build()?);
+        let theirs = || drain(ParquetRecordBatchReaderBuilder::try_new(open()?)?.with_batch_size(8192).build()?);
         let [ours, theirs] = duel(5, [&ours, &theirs])?;
         println!("{table:<10} {ours:>11.1} {theirs:>11.1} {:>7.2}x", theirs / ours);
         product *= theirs / ours;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{Bitmap, Buffer};
+use crate::{Bitmap, Buffer, BufferMut};
 
 /// Below one slot in this many, gathering by index beats compressing every block.
 /// The `filter_few` and `filter_half` benchmarks lie on either side.
@@ -76,7 +76,17 @@ impl Selection {
     /// assert_eq!(outer.filter_bits(&Bitmap::from([0, 0, 1])), Bitmap::from([0, 1]));
     /// ```
     pub fn filter_bits(&self, bits: &Bitmap) -> Bitmap {
-        self.mask().map_or_else(|| bits.clone(), |mask| bits.compress(mask))
+        match self {
+            Self::All => bits.clone(),
+            // With under one index for each word, and those at hand, picking the bits beats compressing the words.
+            Self::Indices(few) if let Some(indices) = few.indices.get().filter(|at| at.len() < bits.words().len()) => {
+                let words = &**bits.words();
+                let word =
+                    |at: &[u32]| at.iter().rfold(0, |word, &at| word << 1 | words[at as usize / 64] >> (at % 64) & 1);
+                Bitmap::from_words(BufferMut::from_values(indices.chunks(64).map(word)), indices.len())
+            }
+            Self::Bitmap(mask) | Self::Indices(SelectionVector { mask, .. }) => bits.compress(mask),
+        }
     }
 
     /// The selected ones of `values`.

@@ -13,7 +13,7 @@ const ORDERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples/orders.par
 /// `shipping(country, qty)`, in cents. No slot that it sees has a NULL argument.
 fn shipping(args: &[Flat]) -> Vector {
     let rate = |country: &[u8]| match country {
-        b"DE" => Some(150),
+        b"DE" => Some(150_i64),
         b"US" => Some(400),
         _ => None,
     };

@@ -32,6 +32,6 @@ macro_rules! benchmarks {
 
 benchmarks!(fused, ad_hoc, arrow_filter_last, interpreter);
 main!(
-    config = LibraryBenchmarkConfig::default().pass_through_env("STRIATE_SIMD");
+    config = LibraryBenchmarkConfig::default().pass_through_envs(["STRIATE_SIMD", "VALUES"]);
     library_benchmark_groups = expressions
 );

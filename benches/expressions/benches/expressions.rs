@@ -36,13 +36,13 @@ fn main() {
 /// The nanoseconds a value of each contender's best sample, or infinity if a filter left it out.
 fn measure(criterion: &mut Criterion, case: Case) -> [f64; 5] {
     let (mut group, mut best) = (criterion.benchmark_group(case.name()), [f64::INFINITY; 5]);
-    group.throughput(Throughput::Elements(VALUES as u64)).sampling_mode(SamplingMode::Flat);
+    group.throughput(Throughput::Elements(*VALUES as u64)).sampling_mode(SamplingMode::Flat);
     for ((name, mut run), best) in CONTENDERS.into_iter().zip(case.contenders()).zip(&mut best) {
         let mut sample = |runs: u64| {
             let start = Instant::now();
             (0..runs).for_each(|_| run());
             let time = start.elapsed();
-            *best = best.min(time.as_secs_f64() * 1e9 / (runs as f64 * VALUES as f64));
+            *best = best.min(time.as_secs_f64() * 1e9 / (runs as f64 * *VALUES as f64));
             time
         };
         group.bench_function(name, |bencher| bencher.iter_custom(&mut sample));

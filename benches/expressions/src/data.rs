@@ -36,16 +36,16 @@ impl Data {
     /// With nulls, one value in twenty is missing. Lists have four elements on average.
     pub fn new(expression: &Expression, nulls: bool, percent: u32) -> Self {
         let (mut rng, mut offsets, is_nested) = (StdRng::seed_from_u64(1), vec![0], expression.list.is_some());
-        while let Some(&end) = offsets.last().filter(|&&end| end < VALUES as u32) {
-            offsets.push((end + if is_nested { rng.random_range(0..=8) } else { 1 }).min(VALUES as u32));
+        while let Some(&end) = offsets.last().filter(|&&end| end < *VALUES as u32) {
+            offsets.push((end + if is_nested { rng.random_range(0..=8) } else { 1 }).min(*VALUES as u32));
         }
         let selected: Vec<_> = (1..offsets.len()).map(|_| rng.random_ratio(percent, 100)).collect();
         // A record that is not selected fails one of Q6's three tests.
         let passes = |slot| !expression.is_total || selected[slot];
-        let failing: Vec<_> = (0..VALUES).map(|slot| (!passes(slot)).then(|| rng.random_range(0..3))).collect();
+        let failing: Vec<_> = (0..*VALUES).map(|slot| (!passes(slot)).then(|| rng.random_range(0..3))).collect();
         let leaf = |&(name, ty): &(&'static str, Type)| {
             let numbers = failing.iter().map(|&failing| rng.random_range(range(name, failing))).collect();
-            Leaf { name, ty, numbers, validity: (0..VALUES).map(|_| !nulls || rng.random_ratio(19, 20)).collect() }
+            Leaf { name, ty, numbers, validity: (0..*VALUES).map(|_| !nulls || rng.random_ratio(19, 20)).collect() }
         };
         let leaves = expression.fields.iter().map(leaf).collect();
         Self { schema: Arc::new(expression.schema(nulls)), selected, offsets, leaves, is_nested }

@@ -8,7 +8,7 @@ mod data;
 mod expressions;
 mod interpreter;
 
-use std::hint::black_box;
+use std::{env, hint::black_box, sync::LazyLock};
 
 use arrow_array::BooleanArray;
 pub use expressions::{EXPRESSIONS, Expression};
@@ -19,8 +19,9 @@ use self::{arrow::Filtered, data::Data, interpreter::Interpreter};
 
 include!(concat!(env!("OUT_DIR"), "/fused.rs"));
 
-/// The slots of each leaf: a batch, in striate and in DataFusion alike.
-pub const VALUES: usize = 8192;
+/// The slots of each leaf: what the variable `VALUES` says, or else the size of DataFusion's batches.
+pub static VALUES: LazyLock<usize> =
+    LazyLock::new(|| env::var("VALUES").map_or(8192, |values| values.parse().expect("VALUES is a number")));
 
 /// The names of the ways to do the work.
 pub const CONTENDERS: [&str; 5] = ["fused", "ad_hoc", "arrow_filter_first", "arrow_filter_last", "interpreter"];

@@ -1,6 +1,7 @@
 //! Prints the instructions per value that `iai-callgrind` counts. It needs valgrind and `iai-callgrind-runner`.
 
 use std::{
+    env,
     error::Error,
     process::{Command, Stdio},
 };
@@ -10,7 +11,7 @@ use striate_expression_benches::{EXPRESSIONS, VALUES};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let bench = ["bench", "--quiet", "--package", env!("CARGO_PKG_NAME"), "--bench", "expression_instructions"];
-    let output = Command::new(env!("CARGO"))
+    let output = Command::new(env::var("CARGO")?)
         .args(bench)
         .args(["--", "--output-format=json"])
         .stderr(Stdio::inherit())
@@ -25,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let counts = summary.pointer("/profiles/0/summaries/total/summary/Callgrind/Ir/metrics")?;
             // After a first run, the count comes in a pair with the one before.
             let count = counts.pointer("/Left/Int").or(counts.pointer("/Both/0/Int"))?.as_f64()?;
-            Some(format!("{:6.2}", count / VALUES as f64))
+            Some(format!("{:6.2}", count / *VALUES as f64))
         };
         let cells: Vec<_> = summaries.iter().filter(|summary| summary["id"] == *case).filter_map(cell).collect();
         if cells.len() != 4 {

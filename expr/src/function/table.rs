@@ -327,6 +327,8 @@ functions! {
         Like = rule("LIKE(text, pattern[, escape])", text::like);
         /// The same, in any letter case.
         Ilike = rule("ILIKE(text, pattern[, escape])", text::like);
+        /// LIKE, for a pattern that has `%` and no other wildcard.
+        LikePieces = internal("LIKE").compares("like::matches", &[TEXT]).tiered().given(Extra::Pattern);
         /// The regular expression for a LIKE pattern with its escape character, which may be empty.
         LikeToRegex = internal("LIKE_TO_REGEX").each("regexp::from_like", 2, &[TEXT]).fails_on("a bad ESCAPE");
         /// Whether the regular expression matches anywhere. The syntax is that of Rust's `regex` crate.

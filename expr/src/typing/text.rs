@@ -54,14 +54,17 @@ pub fn regexp(function: Function, args: Vec<Expr>) -> Result<Expr> {
     Ok(Expr::typed(function, vec![text, pattern], Type::Bool))
 }
 
-/// A pattern with `%` only at its ends is a plain search, and any other becomes a regular expression.
+/// A pattern with `%` only at its ends is a plain search, and one with `_` or an escape a regular expression.
 pub fn like(function: Function, mut args: Vec<Expr>) -> Result<Expr> {
     args.resize(3, "".into());
     let [text, pattern, escape] = counted(Param::fit_all(function.name(), &[Param::Text; 3], args)?);
     if let (Function::Like, Some(pattern), Some("")) = (function, pattern.text(), escape.text())
         && let part = pattern.trim_matches('%')
-        && !part.contains(['%', '_'])
+        && !part.contains('_')
     {
+        if part.contains('%') {
+            return Ok(Expr::typed(Function::LikePieces, vec![text, pattern.into()], Type::Bool));
+        }
         return Ok(search(text, part, !pattern.starts_with('%'), !pattern.ends_with('%')));
     }
     let mut regex = Expr::typed(Function::LikeToRegex, vec![pattern, escape], Type::Text);

@@ -17,7 +17,7 @@ use super::{
     pattern::PatternCache,
     set::Set,
 };
-use crate::{Bitmap, BufferMut, Flat, Values, simd::dispatch};
+use crate::{Bitmap, BufferMut, Flat, Values, View, simd::dispatch};
 
 pub(super) struct Ladder {
     pub function: Function,
@@ -64,6 +64,7 @@ impl Ladder {
                 let set = self.set.get_or_insert_with(|| Set::new(operands[1..].iter().map(|member| member.entries())));
                 Outcome::new(set.contains(&stored(operands[0])))
             }
+            Function::Equal if let Some(equal) = equal_views(operands) => Outcome::new(equal),
             _ => self.climb(operands, len),
         };
         self.limit(&mut outcome);
@@ -129,6 +130,13 @@ impl Ladder {
             *values = values.in_lane(*lane);
         }
     }
+}
+
+/// Compares texts with a short constant, which lies whole in its view.
+fn equal_views(operands: &[&Values]) -> Option<Bitmap> {
+    let [Values::Flat(Flat::Text(texts)), Values::Constant(Flat::Text(one), _)] = operands else { return None };
+    let wanted = one.views()[0];
+    (wanted.size() <= View::INLINE).then(|| Bitmap::test(texts.views(), |view| view == wanted))
 }
 
 /// A value for each slot, or one for all.

@@ -10,7 +10,7 @@ pub use fused::Fused;
 use striate_expr::Expr;
 pub use totals::Totals;
 
-use crate::{Batch, Result, Vector, fused::Kernel};
+use crate::{Batch, Result, Selection, Vector, fused::Kernel};
 use compile::Compiler;
 use selected::Outline;
 use step::Step;
@@ -59,11 +59,18 @@ impl Program {
 
     /// The values of each expression, for each occurrence of its scope. [`Vector::check`] raises their errors.
     pub fn run(&mut self, batch: &Batch) -> Vec<Vector> {
+        self.run_steps(batch, &Selection::All)
+    }
+
+    fn run_steps(&mut self, batch: &Batch, records: &Selection) -> Vec<Vector> {
         for (step, frees) in &mut self.steps {
-            step.run(batch, &mut self.registers);
+            step.run(batch, records, &mut self.registers);
             frees.iter().for_each(|&register| self.registers[register] = None);
         }
-        let outputs = self.outputs.iter().map(|&output| self.registers[output].clone().expect("an output is kept"));
+        let outputs = self.outputs.iter().enumerate().map(|(place, output)| {
+            let (register, is_given_again) = (&mut self.registers[*output], self.outputs[place + 1..].contains(output));
+            if is_given_again { register.clone() } else { register.take() }.expect("an output is kept")
+        });
         let outputs = outputs.collect();
         self.registers.clear();
         outputs

@@ -11,6 +11,8 @@ const SPARSE: usize = 4;
 /// What a selection needs to know of a program's expressions.
 pub struct Outline {
     reads: Vec<FieldId>,
+    /// Whether it reads only the record's own leaves, which can then be filtered as they are read.
+    is_flat: bool,
     /// The scope of each output, if computing it for unwanted records is cheap, and they can be left out afterwards.
     cheap_outputs: Option<Vec<Scope>>,
 }
@@ -21,7 +23,11 @@ impl Outline {
         let read =
             |part: &Expr| if let Node::Field(field) | Node::Present(field) = part.node { Some(field) } else { None };
         let cheap_outputs = parts().all(is_cheap).then(|| exprs.iter().map(|expr| expr.scope).collect());
-        Self { reads: parts().filter_map(read).collect(), cheap_outputs }
+        let is_flat = |part: &Expr| {
+            part.scope == Scope::Record
+                && !matches!(part.node, Node::Present(_) | Node::Cardinality(_) | Node::Aggregate(_))
+        };
+        Self { is_flat: parts().all(is_flat), reads: parts().filter_map(read).collect(), cheap_outputs }
     }
 }
 
@@ -57,7 +63,10 @@ impl Program {
             return self.run(batch);
         }
         if self.outline.cheap_outputs.is_none() || records.count_ones() < records.len() / SPARSE {
-            return self.run(&self.inputs(batch, records));
+            return match self.outline.is_flat {
+                true => self.run_steps(batch, &Selection::new(records.clone())),
+                false => self.run(&self.inputs(batch, records)),
+            };
         }
         let outputs = self.run(batch).into_iter().zip(self.outline.cheap_outputs.iter().flatten());
         outputs.map(|(output, &scope)| output.filter(&Selection::new(occurrences(batch, records, scope)))).collect()

@@ -31,14 +31,15 @@ pub enum Operation {
 }
 
 impl Step {
-    pub fn run(&mut self, batch: &Batch, registers: &mut Vec<Option<Vector>>) {
+    /// Only a step that reads nothing but the record's own leaves may be given a selection of `records`.
+    pub fn run(&mut self, batch: &Batch, records: &Selection, registers: &mut Vec<Option<Vector>>) {
         let args: Operands<_> =
             self.args.iter().map(|&arg| registers[arg].as_ref().expect("it is still needed")).collect();
-        let len = batch.occurrences(self.scope);
+        let len = records.count(batch.occurrences(self.scope));
         let result = match &mut self.operation {
             Operation::Constant(value) => Vector::new(Values::Constant(value.clone(), len)),
             Operation::Null(lane) => Vector::nulls(*lane, len),
-            Operation::Field(leaf) => batch[*leaf].values.clone().expect("the leaf was read"),
+            Operation::Field(leaf) => batch[*leaf].values.as_ref().expect("the leaf was read").filter(records),
             Operation::Present(field) => Vector::new(batch.present(*field)),
             Operation::Cardinality(list) => {
                 Vector::with_validity(nesting(batch, *list).lengths().cast::<i32>(), batch[*list].present.clone())

@@ -156,7 +156,7 @@ impl Vector {
                 Some(validity) if vector.is_packed() => vector.values.filter(&Selection::new(mask.compress(validity))),
                 _ => vector.values.filter(selection),
             };
-            Self::with_validity(values, vector.validity.as_ref().map(|validity| validity.compress(mask)))
+            Self::with_validity(values, vector.validity.as_ref().map(|validity| selection.filter_bits(validity)))
         })
     }
 

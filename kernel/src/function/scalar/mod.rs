@@ -9,6 +9,7 @@ pub mod divide;
 pub mod exact;
 pub mod float;
 pub(super) mod format;
+pub(super) mod like;
 pub mod order;
 pub mod real;
 pub(super) mod regexp;

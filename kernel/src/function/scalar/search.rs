@@ -44,8 +44,7 @@ pub fn replace(text: &[u8], part: &Finder, other: &[u8], out: &mut Vec<u8>) -> O
         return Some(());
     }
     pieces(text, part).enumerate().try_for_each(|(index, piece)| {
-        out.extend_from_slice(if index == 0 { &[] } else { other });
-        out.extend_from_slice(piece);
+        text::join(if index == 0 { &[] } else { other }, piece, out);
         (out.len() <= LONGEST).then_some(())
     })
 }

@@ -75,26 +75,9 @@ pub fn least(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(a.min(b));
 }
 
-/// Appends the bytes of `text` as `convert` gives them, and returns a byte with every bit of those that it read.
-///
-/// It takes whole steps, with whatever follows the text, since a branch on each length would be mispredicted.
-#[inline(always)]
-fn append(text: &Text, out: &mut Vec<u8>, convert: impl Fn(u8) -> u8) -> u8 {
-    const STEP: usize = 48;
-    let (bytes, end, mut bits) = (text.onward(), out.len() + text.size(), 0);
-    for start in (0..text.size()).step_by(STEP) {
-        let mut spare = None;
-        let step: &[u8; STEP] = first_block(&bytes[start..], &mut spare);
-        out.extend(step.iter().map(|&byte| convert(byte)));
-        bits = step.iter().fold(bits, |bits, byte| bits | byte);
-    }
-    out.truncate(end);
-    bits
-}
-
-pub fn join(a: &Text, b: &Text, out: &mut Vec<u8>) {
-    append(a, out, |byte| byte);
-    append(b, out, |byte| byte);
+pub fn join(a: &[u8], b: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(a);
+    out.extend_from_slice(b);
 }
 
 /// Whether `byte` is the first of a character.
@@ -191,11 +174,21 @@ pub fn reverse(text: &[u8], out: &mut Vec<u8>) {
     characters(text).rev().for_each(|character| out.extend_from_slice(character));
 }
 
+/// ASCII goes in whole steps, with whatever follows the text, since a branch on each length would be mispredicted.
 #[inline(always)]
 fn recase(text: &Text, out: &mut Vec<u8>, ascii: impl Fn(u8) -> u8, unicode: fn(&str) -> String) {
-    let start = out.len();
-    if !append(text, out, ascii).is_ascii() && !text.is_ascii() {
-        out.truncate(start);
+    const STEP: usize = 48;
+    let (bytes, before, mut bits) = (text.onward(), out.len(), 0u8);
+    for start in (0..text.size()).step_by(STEP) {
+        let mut spare = None;
+        let step: &[u8; STEP] = first_block(&bytes[start..], &mut spare);
+        out.extend(step.iter().map(|&byte| ascii(byte)));
+        bits = step.iter().fold(bits, |bits, byte| bits | byte);
+    }
+    if bits.is_ascii() || text.is_ascii() {
+        out.truncate(before + text.size());
+    } else {
+        out.truncate(before);
         out.extend_from_slice(unicode(&String::from_utf8_lossy(text)).as_bytes());
     }
 }
