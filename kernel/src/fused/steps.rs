@@ -83,3 +83,21 @@ impl<T: Native> Partials<T> {
         Vector::with_validity(BufferMut::from_values(self.values.into_iter()), validity)
     }
 }
+
+impl Partials<i64> {
+    /// Adds the slots of a block that are `taken`, for [`Watch::check`] to see whether a sum has overflowed.
+    ///
+    /// It is all integer arithmetic: with a select and a flag for each slot, the compiler may leave the loop scalar.
+    #[inline(always)]
+    pub fn sum(&mut self, taken: u64, values: &[i64; BLOCK]) -> ((), bool) {
+        self.seen |= taken;
+        let mut signs = 0;
+        for (slot, (partial, &value)) in self.values.iter_mut().zip(values).enumerate() {
+            let value = value & (taken >> slot & 1).wrapping_neg() as i64;
+            let sum = partial.wrapping_add(value);
+            signs |= (sum ^ *partial) & (sum ^ value);
+            *partial = sum;
+        }
+        ((), signs < 0)
+    }
+}

@@ -58,14 +58,17 @@ impl<'a> Writer<'a> {
         let number = self.number(value, &mut closure);
         let lane = if function == AggregateFunction::Sum { Lane::I64 } else { number.lane };
         let (identity, fold) = match (function, lane.is_integer()) {
-            (AggregateFunction::Sum, _) => ("default()", "watch.check(scalar::exact::add(a, b))"),
-            (AggregateFunction::Min, is_exact) => (if is_exact { "MAX" } else { "NAN" }, "scalar::order::least(a, b)"),
-            (_, is_exact) => (if is_exact { "MIN" } else { "NEG_INFINITY" }, "scalar::order::greatest(a, b)"),
+            (AggregateFunction::Sum, _) => ("default()", None),
+            (AggregateFunction::Min, is_exact) => (if is_exact { "MAX" } else { "NAN" }, Some("least")),
+            (_, is_exact) => (if is_exact { "MIN" } else { "NEG_INFINITY" }, Some("greatest")),
         };
         let (out, values) = (self.name("out"), self.name("values"));
         self.before.push(format!("let mut {out} = Partials::new({}::{identity});", rust_type(lane)));
         self.step(format!("let {values} = block("), closure, number.in_lane(lane));
-        self.steps.push(format!("{out}.add({taken}, &{values}, #[inline(always)] |a, b| {fold});"));
+        self.steps.push(match fold {
+            Some(fold) => format!("{out}.add({taken}, &{values}, scalar::order::{fold});"),
+            None => format!("watch.check({out}.sum({taken}, &{values}));"),
+        });
         out + ".finish()"
     }
 }
