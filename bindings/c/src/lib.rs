@@ -143,8 +143,8 @@ pub unsafe extern "C" fn striate_run(
         };
         for (&value, number) in values.iter().zip(1..) {
             // SAFETY: the caller promises that each ends in NUL.
-            let value =
-                if value.is_null() { Expr::null(Type::Text) } else { unsafe { text(value, "a value") }?.into() };
+            let value = (!value.is_null()).then(|| unsafe { text(value, "a value") }).transpose()?;
+            let value = value.map_or(Expr::null(Type::Text), Expr::from);
             query = query.parameter(&usize::to_string(&number), value)?;
         }
         let stream = FFI_ArrowArrayStream::new(Box::new(Guarded::new(query.run()?)?));
