@@ -1,9 +1,9 @@
 //! GROUP BY, and aggregates over a whole table.
 
-use std::sync::Arc;
+use std::{slice, sync::Arc};
 
 use striate_expr::{
-    Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Lane, Node, Result, Schema, Scope, Type,
+    Aggregate, AggregateFunction, Error, Expr, FieldId, FieldTree, Lane, Logic, Node, Result, Schema, Scope, Type,
 };
 use striate_kernel::Reduction;
 
@@ -102,9 +102,28 @@ fn ignores_repeats(aggregate: &Aggregate) -> bool {
     aggregate.distinct || matches!(aggregate.function, Min | Max | ApproxCountDistinct)
 }
 
+/// `expr` with `key` as an operand again, if typing has dissolved it: it cancels two NOTs, and merges ANDs and ORs.
+fn around_key(expr: &Expr, key: &Expr) -> Option<Expr> {
+    match (&key.node, &expr.node) {
+        (Node::Logic(Logic::Not, operand), _) if operand[0] == *expr => {
+            Some(Expr::logic(Logic::Not, vec![key.clone()]))
+        }
+        (Node::Logic(logic @ (Logic::And | Logic::Or), own), Node::Logic(same, all)) if logic == same => {
+            let start = all.windows(own.len()).position(|window| window == own)?;
+            Some(Expr::logic(*logic, [&all[..start], slice::from_ref(key), &all[start + own.len()..]].concat()))
+        }
+        _ => None,
+    }
+}
+
 /// The field of the grouped table that stands for `expr`, if it is a key or an aggregate. A new aggregate is added.
 pub(super) fn as_column(expr: &Expr, columns: &mut Vec<Expr>, input: &Schema) -> Result<Option<Expr>> {
     let known = columns.iter().position(|column| column == expr);
+    if known.is_none()
+        && let Some(restored) = columns.iter().find_map(|key| around_key(expr, key))
+    {
+        return restored.rewrite(&mut |part| as_column(part, columns, input)).map(Some);
+    }
     let place = match (known, &expr.node) {
         (_, Node::Literal(_)) | (None, Node::Parameter(_) | Node::Call(..) | Node::Logic(..) | Node::In(..)) => {
             return Ok(None);

@@ -54,7 +54,12 @@ impl Dice {
             (2..=3, Type::Text) => Expr::call(Function::Contains, [x, text(self.pick(&["", "b", "e b", "語"]))]),
             (4..=5, Type::Text) => Expr::call(Function::Regexp, [x, text(self.pick(&["^t", "a|7", "s.?$", "[0-9]"]))]),
             (6..=7, Type::Text) => Expr::call(Function::Like, [x, text(self.pick(&["t%", "%s", "_", "%e_b%", "%"]))]),
-            (8, _) => Expr::call(Function::Between, [x.clone(), self.literal(&x.ty), self.partner(&x, atoms)]),
+            (8, _) => {
+                // The model compares all three in one type, so a float must not round two values that are exact.
+                let low = self.literal(&x.ty);
+                let high = if low.ty.is_float() { self.literal(&x.ty) } else { self.partner(&x, atoms) };
+                Expr::call(Function::Between, [x, low, high])
+            }
             (9, ty) => {
                 let most = self.pick(&[5, 5, 30]);
                 let mut args = self.several(1..=most, |dice| dice.literal(ty));
