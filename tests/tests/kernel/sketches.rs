@@ -165,7 +165,7 @@ fn neither_order_nor_merging_nor_tier_changes_an_estimate() {
                 tier.enter(|| in_pieces(dice, &aggregator, &ids, 7, &[Vector::new(values)]).finish(7))
             };
             let expected = run(Tier::current());
-            Tier::available().into_iter().for_each(|tier| assert_eq!(run(tier), expected, "on {tier}"));
+            Tier::available().for_each(|tier| assert_eq!(run(tier), expected, "on {tier}"));
         }
     }
 }

@@ -34,7 +34,7 @@ fn watched<T>(what: &str, work: impl FnOnce() -> T) -> T {
         let (_running, ended) = mpsc::channel::<()>();
         scope.spawn(move || {
             if ended.recv_timeout(Duration::from_secs(10)) == Err(RecvTimeoutError::Timeout) {
-                // The test harness holds back what `eprintln` writes until the test ends.
+                #[expect(clippy::explicit_write, reason = "the harness holds back `eprintln` until the test ends")]
                 writeln!(io::stderr(), "still running: {what}").unwrap();
             }
         });
