@@ -48,7 +48,7 @@ impl Planner<'_> {
         for output in outputs {
             match output {
                 syntax::Output::Star { span, .. } if schema.roots().is_empty() => {
-                    return Err(Error::new("* needs a table with fields after FROM").at(*span));
+                    return Err(Error::new("* needs a table: FROM is missing, or its file is empty").at(*span));
                 }
                 syntax::Output::Star { path, span } => {
                     let fields = path
