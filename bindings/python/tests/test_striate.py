@@ -2,6 +2,7 @@
 
 import _thread
 import itertools
+import signal
 import subprocess
 import sys
 import threading
@@ -106,6 +107,8 @@ except striate.Error:
 
 def test_an_interrupt_stops_a_query():
     """One batch of this stream makes a billion pairs."""
+    # A shell starts background jobs with SIGINT ignored, and the query would then never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     endless = stream(itertools.repeat(pa.record_batch({"x": range(30_000)})))
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, _thread.interrupt_main).start()
