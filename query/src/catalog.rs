@@ -19,12 +19,20 @@ pub struct Catalog {
     /// A plan knows a table by its address, so no two names share one.
     pub(crate) tables: Vec<(String, Arc<source::Table>)>,
     pub(crate) parameters: Vec<(String, Type)>,
+    pub(crate) opener: Arc<Opener>,
 }
+
+type Opener = dyn Fn(&str) -> Result<Table> + Send + Sync;
 
 impl Catalog {
     /// No tables, and no parameters.
     pub fn new(options: Options) -> Self {
-        Self { options: Arc::new(options), tables: Vec::new(), parameters: Vec::new() }
+        Self { options: Arc::new(options), tables: Vec::new(), parameters: Vec::new(), opener: Arc::new(Table::open) }
+    }
+
+    /// Has `open` give the table for each `FROM 'path'`, in place of [`Table::open`].
+    pub fn opener(self, open: impl Fn(&str) -> Result<Table> + Send + Sync + 'static) -> Self {
+        Self { opener: Arc::new(open), ..self }
     }
 
     /// Names a table. A plan reads it unless its [query](crate::Query::table) gives another, so it may be empty.

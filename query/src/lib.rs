@@ -47,6 +47,7 @@ pub use options::Options;
 pub use prepared::{Plan, Query};
 pub use rows::Rows;
 pub use run::Progress;
+pub use source::{Object, Store};
 pub use spill::{Spill, Spilled, TemporaryFiles};
 pub use spread::{Event, Fetch, Partial, Pipeline, Queue, STATE_VERSION, Spread, partition_rows};
 pub use striate_expr as expr;

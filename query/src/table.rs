@@ -7,7 +7,7 @@ use arrow_schema::SchemaRef;
 use striate_expr::Schema;
 use striate_scan::{ParquetFile, Source};
 
-use crate::{Result, source};
+use crate::{Result, Store, source};
 
 /// Records in files or in memory, divided into tablets. Clones share it.
 #[derive(Clone)]
@@ -17,6 +17,23 @@ impl Table {
     /// What `FROM 'path'` reads: a file, a folder or a glob.
     pub fn open(path: &str) -> Result<Self> {
         Ok(Self(Arc::new(source::Table::open(path)?)))
+    }
+
+    /// As [`open`](Self::open), but a URL such as `s3://bucket/orders/` names Parquet files in `store`.
+    pub fn open_in(path: &str, store: &Arc<dyn Store>) -> Result<Self> {
+        Ok(Self(Arc::new(source::Table::open_in(path, store)?)))
+    }
+
+    /// Names the version of each of its files, and its tablets. A table in memory has none.
+    pub fn manifest(&self) -> Result<String> {
+        Ok(self.0.manifest()?)
+    }
+
+    /// The table whose [`manifest`](Self::manifest) this is, in any process that can reach its files.
+    ///
+    /// It opens one file of each schema now, and the others as they are read. A file that has changed is an error.
+    pub fn from_manifest(manifest: &str, store: Option<&Arc<dyn Store>>) -> Result<Self> {
+        Ok(Self(Arc::new(source::Table::from_manifest(manifest, store)?)))
     }
 
     /// A Parquet file that is read by blocking calls, such as [`Bytes`](bytes::Bytes). Errors give its `name`.

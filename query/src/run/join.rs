@@ -20,8 +20,8 @@ const FEW_KEYS: usize = 256;
 /// What the hash table takes for each key, besides the key.
 const BUCKET_BYTES: usize = 16;
 
-/// Runs the build side, and gives its table and its keys.
-pub fn build(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(JoinTable, Vec<Vector>)> {
+/// Runs the build side, and gives its records and their keys.
+pub fn run_side(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(Batch, Vec<Vector>)> {
     let (mut parts, mut bytes) = (Vec::new(), 0);
     for part in keyed_records(&side.relation, wants, &side.keys, None, driver) {
         let part = parts.push_mut(part?);
@@ -34,7 +34,7 @@ pub fn build(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(JoinT
         concat(parts)
     };
     keys.iter().try_for_each(Vector::check)?;
-    Ok((JoinTable::new(&records, &keys, &side.types), keys))
+    Ok((records, keys))
 }
 
 fn no_records(schema: &Arc<Schema>) -> Batch {

@@ -8,7 +8,7 @@ mod explain;
 mod footer;
 mod function;
 pub mod group;
-mod join;
+pub mod join;
 mod long_record;
 mod machine;
 mod order;

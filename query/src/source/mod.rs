@@ -7,9 +7,12 @@ mod hive;
 mod ipc;
 mod json;
 mod listing;
+mod manifest;
 mod memory;
 mod split;
+mod store;
 mod text;
+mod version;
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
@@ -20,6 +23,7 @@ use rayon::prelude::*;
 use striate_expr::{Expr, FieldId, Schema, Value};
 use striate_scan::{Adapter, ParquetFile, Request, Result, Source, Tablet, merge_schemas};
 
+pub use self::store::{Object, Store};
 use self::{
     file::{Access, DataFile, Format},
     listing::Listing,
@@ -37,7 +41,8 @@ pub struct Table {
 #[derive(Clone)]
 struct Part {
     file: Arc<DataFile>,
-    /// The values of the `key=value` folders that it lies in.
+    /// The `key=value` folders that it lies in, and the values that they give to columns.
+    keys: Vec<hive::Key>,
     constants: HashMap<FieldId, Value>,
 }
 
@@ -58,13 +63,21 @@ impl Table {
             Listing::One(path) => Self::of_file(DataFile::open(path, true)?),
             Listing::Many(paths) => {
                 let keys = paths.iter().map(|path| hive::keys(path)).collect();
-                #[cfg(feature = "threads")]
-                let paths = paths.into_par_iter();
-                #[cfg(not(feature = "threads"))]
-                let paths = paths.into_iter();
-                // Collecting them all first makes the error that of the first bad file, on any number of threads.
-                let files: Vec<_> = paths.map(|path| DataFile::open(path, false)).collect();
-                Self::of_files(files.into_iter().collect::<Result<_>>()?, keys)
+                Self::of_files(open_all(paths, |path| DataFile::open(path, false))?, keys)
+            }
+        }
+    }
+
+    /// As [`open`](Self::open), but a URL names Parquet files in `store`.
+    pub fn open_in(path: &str, store: &Arc<dyn Store>) -> Result<Self> {
+        if !store::is_url(path) {
+            return Self::open(path);
+        }
+        match listing::list_in(&**store, path)? {
+            Listing::One(object) => Self::of_file(DataFile::stored(object, store)?),
+            Listing::Many(objects) => {
+                let keys = objects.iter().map(|object| hive::keys(object.url.as_ref())).collect();
+                Self::of_files(open_all(objects, |object| DataFile::stored(object, store))?, keys)
             }
         }
     }
@@ -100,13 +113,6 @@ impl Table {
     }
 
     fn of_files(files: Vec<DataFile>, keys: Vec<Vec<hive::Key>>) -> Result<Self> {
-        let schema = match (&files[..], &keys[..]) {
-            ([only], [keys]) if keys.is_empty() => only.schema().clone(),
-            _ => {
-                let named: Vec<_> = files.iter().map(|file| (file.name(), &**file.schema())).collect();
-                Arc::new(hive::with_columns(&merge_schemas(&named)?, &keys))
-            }
-        };
         let may_split = files.iter().map(DataFile::tablets).sum::<usize>() < split::ENOUGH_TABLETS;
         let mut tablets = Vec::new();
         for (part, file) in files.iter().enumerate() {
@@ -116,9 +122,21 @@ impl Table {
                 tablets.extend(ranges.into_iter().map(|rows| Place { part, index, rows: Some(rows) }));
             }
         }
-        let parts = files.into_iter().zip(&keys).map(|(file, keys)| {
+        Self::of_tablets(files, keys, tablets)
+    }
+
+    fn of_tablets(files: Vec<DataFile>, keys: Vec<Vec<hive::Key>>, tablets: Vec<Place>) -> Result<Self> {
+        let schema = match (&files[..], &keys[..]) {
+            ([only], [keys]) if keys.is_empty() => only.schema().clone(),
+            _ => {
+                let named: Vec<_> = files.iter().map(|file| (file.name(), &**file.schema())).collect();
+                Arc::new(hive::with_columns(&merge_schemas(&named)?, &keys))
+            }
+        };
+        let parts = files.into_iter().zip(keys).map(|(file, keys)| {
             Ok(Part {
-                constants: hive::constants(&schema, keys).map_err(|error| error.at(file.name()))?,
+                constants: hive::constants(&schema, &keys).map_err(|error| error.at(file.name()))?,
+                keys,
                 file: Arc::new(file),
             })
         });
@@ -154,7 +172,7 @@ impl Table {
 
     /// Starts to read a tablet. Its errors name the file. It stops for bytes only if that [is supplied](Self::supplied).
     pub fn tablet(&self, tablet: usize, request: &Request) -> Result<Box<dyn Tablet>> {
-        let (Part { file, constants }, Place { index, rows, .. }) = self.part(tablet);
+        let (Part { file, constants, .. }, Place { index, rows, .. }) = self.part(tablet);
         let narrowed = rows.clone().map(|rows| {
             let mut request = request.clone();
             request.rows = Some(rows);
@@ -171,12 +189,12 @@ impl Table {
     /// The records of a tablet's row group, if it has one.
     pub fn records(&self, tablet: usize) -> Option<u64> {
         let (Part { file, .. }, place) = self.part(tablet);
-        Some(file.parquet()?.records(place.index))
+        file.records(place.index)
     }
 
     /// What the footer says of a tablet, if it proves that every record passes `filter`.
     pub fn summary(&self, tablet: usize, filter: &[Expr]) -> Option<Summary<'_>> {
-        let (Part { file, constants }, Place { index, rows, .. }) = self.part(tablet);
+        let (Part { file, constants, .. }, Place { index, rows, .. }) = self.part(tablet);
         let adapter = Adapter::new(self.schema.clone(), file.schema().clone(), constants.clone());
         let footer = file.parquet()?.summary(*index, &adapter.filter(filter).ok()?)?;
         Some(Summary { footer, adapter, counts: rows.as_ref().is_none_or(|rows| rows.start == 0) })
@@ -186,6 +204,16 @@ impl Table {
         let place = &self.tablets[tablet];
         (&self.parts[place.part], place)
     }
+}
+
+fn open_all<T: Send>(files: Vec<T>, open: impl Fn(T) -> Result<DataFile> + Send + Sync) -> Result<Vec<DataFile>> {
+    #[cfg(feature = "threads")]
+    let files = files.into_par_iter();
+    #[cfg(not(feature = "threads"))]
+    let files = files.into_iter();
+    // Collecting them all first makes the error that of the first bad file, on any number of threads.
+    let opened: Vec<_> = files.map(open).collect();
+    opened.into_iter().collect()
 }
 
 /// Aggregates of a whole tablet that need none of its pages. Each is `None` if the footer does not have it exactly.

@@ -1,5 +1,6 @@
 //! A query in pieces: pipelines over tablets, partial states that merge in any tree, and a finish.
 
+mod broadcast;
 mod exchange;
 mod fetch;
 mod merge;
@@ -13,6 +14,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use arrow_schema::SchemaRef;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::{
@@ -71,6 +73,9 @@ impl Spread {
                 Work::Groups { stage: stage.clone(), grouping: Grouping::new(keys, measures) }
             }
         };
+        if share < 1.0 && matches!(work, Work::Rows(_)) {
+            return Err(no_aggregate());
+        }
         let Input::Table(table) = driver.bindings.input(&work.pipeline(&planned.relation).0.input) else {
             unreachable!("the first pass is over a table")
         };
@@ -88,6 +93,11 @@ impl Spread {
         self.0.table.tablets()
     }
 
+    /// The schema of the query's result.
+    pub fn schema(&self) -> SchemaRef {
+        self.0.query.plan.schema()
+    }
+
     /// Whether its pipelines give partial states, not rows.
     pub fn has_groups(&self) -> bool {
         matches!(self.0.work, Work::Groups { .. })
@@ -98,22 +108,27 @@ impl Spread {
         Queue::new(self.tablets(), self.enough())
     }
 
-    /// A scan of `tablets`, in file order, that the caller steps. The first one blocks to build the tables of any joins.
+    /// A scan of `tablets`, in file order, that the caller steps. The first one blocks to build the tables of any joins,
+    /// unless those have been [received](Self::receive).
     pub fn pipeline(&self, tablets: impl IntoIterator<Item = usize>) -> Result<Pipeline> {
         let tablets: tablets::Tablets = tablets.into_iter().collect();
         if let Some(beyond) = tablets.last().filter(|&&last| last >= self.tablets()) {
             return Err(refusal(format!("there is no tablet {beyond}: the table has {}", self.tablets())));
         }
-        let Shared { query, driver, work, program, .. } = &*self.0;
-        let mut program = program.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let program = match &mut *program {
-            Some(program) => program,
-            absent => {
-                let (pipeline, results) = work.pipeline(&query.plan.0.relation);
-                absent.insert(driver.enter(|| Program::new(pipeline, &results, driver.options()).prepare(driver))?)
-            }
-        };
-        Ok(Pipeline::new(self.clone(), program.clone(), tablets))
+        Ok(Pipeline::new(self.clone(), self.program(|program| program.prepare(&self.0.driver))?, tablets))
+    }
+
+    /// The program of its pipelines. The first caller prepares it, while any others wait.
+    fn program(&self, prepare: impl FnOnce(Program) -> Result<Arc<Program>>) -> Result<Arc<Program>> {
+        Ok(match &mut *self.0.program.lock().unwrap_or_else(|poisoned| poisoned.into_inner()) {
+            Some(program) => program.clone(),
+            absent => absent.insert(self.0.driver.enter(|| prepare(self.unprepared_program()))?).clone(),
+        })
+    }
+
+    fn unprepared_program(&self) -> Program {
+        let (pipeline, results) = self.0.work.pipeline(&self.0.query.plan.0.relation);
+        Program::new(pipeline, &results, self.0.driver.options())
     }
 
     /// The state of `tablets`, from a table that reads its own bytes. It blocks.
@@ -131,7 +146,6 @@ impl Spread {
 
     /// Runs on our own threads, and answers from the tablets that are done first.
     pub(crate) fn run_share(self) -> Result<Rows> {
-        self.grouping()?;
         let (spread, queue) = (self.clone(), Arc::new(self.queue()));
         // Joins are built from here, where there are threads to build them on.
         self.pipeline([])?;
@@ -145,16 +159,20 @@ impl Spread {
     }
 
     /// The fewest tablets that an answer may come from.
-    fn enough(&self) -> usize {
+    pub fn enough(&self) -> usize {
         (self.0.driver.options.share * self.tablets() as f64).ceil() as usize
     }
 
     fn grouping(&self) -> Result<(&Arc<Stage>, &Grouping)> {
         match &self.0.work {
             Work::Groups { stage, grouping } => Ok((stage, grouping)),
-            Work::Rows(_) => Err(refusal("the query has no aggregate, so it has no partial states to answer from")),
+            Work::Rows(_) => Err(no_aggregate()),
         }
     }
+}
+
+fn no_aggregate() -> crate::Error {
+    refusal("the query has no aggregate, so it has no partial states to answer from")
 }
 
 impl Work {

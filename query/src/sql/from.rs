@@ -11,7 +11,6 @@ use super::{Planner, join::join, zip::zipped};
 use crate::{
     Result,
     plan::{Input, Joined, Relation, Stage},
-    source,
 };
 
 /// A table, with the names that FROM has given to its parts.
@@ -61,9 +60,9 @@ impl Planner<'_> {
     fn table(&self, table: &Table) -> Result<Tables> {
         let mut tables: Tables = match &table.source {
             Source::File(path) => {
-                let table = source::Table::open(path)?;
+                let table = (self.catalog.opener)(path)?.0;
                 let schema = table.schema().clone();
-                Relation::new(Input::Table(Arc::new(table)), schema).into()
+                Relation::new(Input::Table(table), schema).into()
             }
             Source::Named(name) => self.named(name)?.into(),
             Source::Query(query) => self.query(query)?.into(),

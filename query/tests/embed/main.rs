@@ -4,6 +4,7 @@ mod data;
 mod memory;
 mod pipelines;
 mod plans;
+mod processes;
 mod states;
 
 use arrow_json::{WriterBuilder, writer::JsonArray};

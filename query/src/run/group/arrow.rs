@@ -73,7 +73,7 @@ fn read_rows(batch: &Batch, field: FieldId) -> Option<StateRows> {
     (schema[holder].kind == Kind::Struct).then_some(StateRows { groups, columns })
 }
 
-fn write_vector(name: String, vector: &Vector, columns: &mut Vec<Column>) -> FieldTree {
+pub fn write_vector(name: String, vector: &Vector, columns: &mut Vec<Column>) -> FieldTree {
     let ty = match vector.lane() {
         Lane::Bool => Type::Bool,
         Lane::I32 => Type::Int { bits: 32, signed: true },
@@ -95,7 +95,7 @@ fn write_vector(name: String, vector: &Vector, columns: &mut Vec<Column>) -> Fie
     FieldTree::leaf(name, ty)
 }
 
-fn read_vector(batch: &Batch, field: FieldId) -> Option<Vector> {
+pub fn read_vector(batch: &Batch, field: FieldId) -> Option<Vector> {
     let schema = batch.schema();
     // An import may narrow a lane, and a state must get back the one that it gave.
     let leaf = |field: FieldId| {

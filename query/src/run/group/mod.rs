@@ -13,6 +13,7 @@ use striate_expr::{Schema, Type};
 
 pub use self::{
     aggregation::Aggregation,
+    arrow::{read_vector, write_vector},
     held::Held,
     shape::Shape,
     states::{Sorted, States},
