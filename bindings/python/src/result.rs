@@ -21,8 +21,11 @@ pub const STREAM: &CStr = c"arrow_array_stream";
 /// The rows of a query. pyarrow, Polars, pandas and DuckDB take it as it is, any number of times.
 #[pyclass(frozen, module = "striate", name = "Result")]
 pub struct Answer {
-    schema: SchemaRef,
-    batches: Vec<RecordBatch>,
+    pub schema: SchemaRef,
+    pub batches: Vec<RecordBatch>,
+    /// The share of the table's tablets that it covers. It is 1 unless less was asked for.
+    #[pyo3(get)]
+    pub share: f64,
 }
 
 impl Answer {
@@ -43,7 +46,8 @@ impl Answer {
         });
         let answer = py.detach(|| {
             let rows = query.run()?;
-            Ok::<_, striate::Error>(Self { schema: rows.schema(), batches: rows.collect::<Result<_, _>>()? })
+            let (schema, share) = (rows.schema(), rows.share());
+            Ok::<_, striate::Error>(Self { schema, batches: rows.collect::<Result<_, _>>()?, share })
         });
         answer.map_err(|error| raised.lock().expect("nothing panics with it").take().unwrap_or_else(|| failure(error)))
     }

@@ -20,7 +20,7 @@ pub enum Size {
 }
 
 impl Size {
-    fn bytes(self) -> PyResult<usize> {
+    pub fn bytes(self) -> PyResult<usize> {
         match self {
             Self::Bytes(bytes) => Ok(bytes),
             Self::Text(text) => match text.parse::<ByteSize>() {
@@ -31,8 +31,8 @@ impl Size {
     }
 }
 
-pub fn options(threads: Option<usize>, memory_limit: Option<Size>) -> PyResult<Options> {
-    let mut options = Options::default();
+pub fn options(threads: Option<usize>, memory_limit: Option<Size>, share: f64) -> PyResult<Options> {
+    let mut options = Options { share, ..Options::default() };
     options.threads = threads.unwrap_or(options.threads);
     if options.threads == 0 {
         return Err(PyValueError::new_err("threads must be at least 1"));

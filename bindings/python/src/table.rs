@@ -1,43 +1,59 @@
 //! Tables, from paths and from Arrow's capsules.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use arrow_array::{
     RecordBatchReader,
     ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader},
 };
 use bytes::Bytes;
-use pyo3::{exceptions::PyTypeError, prelude::*, pybacked::PyBackedBytes, types::PyCapsule};
+use pyo3::{
+    exceptions::PyTypeError,
+    prelude::*,
+    pybacked::PyBackedBytes,
+    types::{PyCapsule, PyMapping},
+};
 
-use crate::{failure, result::STREAM};
+use crate::{failure, result::STREAM, store::Stores};
 
 /// A table that has been opened, so that many queries can use it without reading its footers again.
 ///
-/// It is made of a path, a folder, a glob, the bytes of a Parquet file, or anything with `__arrow_c_stream__`.
+/// It is made of a path, a folder, a glob, a URL, the bytes of a Parquet file, or anything with `__arrow_c_stream__`.
 /// Such an object with no length is a stream, which is read as it is needed, and only once.
 #[pyclass(frozen, module = "striate")]
-pub struct Table(pub striate::Table);
+#[derive(Clone)]
+pub struct Table {
+    pub records: striate::Table,
+    pub stores: Arc<Stores>,
+}
 
 #[pymethods]
 impl Table {
     #[new]
-    pub fn new(source: &Bound<PyAny>) -> PyResult<Self> {
-        let py = source.py();
+    #[pyo3(signature = (source, *, storage_options = None))]
+    fn new(source: &Bound<PyAny>, storage_options: Option<&Bound<PyMapping>>) -> PyResult<Self> {
+        Self::of(source, &Stores::of(storage_options)?)
+    }
+}
+
+impl Table {
+    pub fn of(source: &Bound<PyAny>, stores: &Arc<Stores>) -> PyResult<Self> {
+        let (py, with_stores) = (source.py(), |records| Self { records, stores: stores.clone() });
         let table = if let Ok(opened) = source.cast::<Self>() {
-            Ok(opened.get().0.clone())
+            return Ok(opened.get().clone());
         } else if let Ok(file) = source.extract::<PyBackedBytes>() {
             striate::Table::from_source("a file in memory", Bytes::from_owner(file))
         } else if source.hasattr("__arrow_c_stream__")? {
-            return from_arrow(source).map(Self);
+            return from_arrow(source).map(with_stores);
         } else if let Ok(path) = source.extract::<PathBuf>() {
             let path = path.to_str().ok_or_else(|| failure(format!("the path {path:?} is not UTF-8")))?;
-            py.detach(|| striate::Table::open(path))
+            py.detach(|| stores.open(path))
         } else {
             let kind = source.get_type().name()?;
             let message = format!("a table is a path, Parquet bytes or an object with __arrow_c_stream__, not {kind}");
             return Err(PyTypeError::new_err(message));
         };
-        table.map(Self).map_err(failure)
+        table.map(with_stores).map_err(failure)
     }
 }
 
