@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::Bitmap;
 use crate::{
     BufferMut,
-    simd::{BLOCK, low_bits},
+    simd::{BLOCK, Simd, low_bits},
 };
 
 /// The 64 bits from `bit` on, with zeros past the end.
@@ -33,6 +33,12 @@ impl BitWriter<'_> {
         self.words[self.len / BLOCK] = joined;
         self.open = select_unpredictable(used + count >= BLOCK, rotated ^ fitting, joined);
         self.len += count;
+    }
+
+    /// Appends the bits of `word` that lie under `mask`.
+    #[inline(always)]
+    pub(crate) fn push_under(&mut self, simd: impl Simd, word: u64, mask: u64) {
+        self.push(simd.extract_bits(word, mask), mask.count_ones() as usize);
     }
 
     /// Appends `count` copies of `bit`.

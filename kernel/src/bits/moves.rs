@@ -8,7 +8,7 @@ use super::{Bitmap, BitmapMut, bits_at};
 use crate::{
     Buffer, BufferMut,
     moves::{self, Bounded, Frozen, Index},
-    simd::{BLOCK, CodeSet, block_at, dispatch, ones},
+    simd::{BLOCK, CodeSet, block_at, dispatch, low_bits, ones},
 };
 
 /// Below one set bit in this many, most words have four at the most.
@@ -49,7 +49,7 @@ impl Bitmap {
                 #[inline(always)]
                 move |writer| {
                     for (&word, &mask) in bits.iter().zip(masks) {
-                        writer.push(simd.extract_bits(word, mask), mask.count_ones() as usize);
+                        writer.push_under(simd, word, mask);
                     }
                 },
             );
@@ -146,6 +146,23 @@ impl Bitmap {
             }
         });
         indices.freeze()
+    }
+
+    /// The bits at `indices`, and the ranks of the set ones. It suits indices that are few.
+    pub(crate) fn ranks_at(&self, indices: &[u32]) -> (Self, Buffer<u32>) {
+        assert!(moves::greatest(indices) < Some(self.len()), "an index past the last bit");
+        let words = &**self.words();
+        let counts = dispatch!(|simd| BufferMut::from_values(words.iter().map(|word| word.count_ones() as i32)));
+        let before = &*moves::running_sums(&counts);
+        let rank = |&index: &u32| {
+            let (word, bit) = (index as usize / BLOCK, index as usize % BLOCK);
+            let rank = before[word] as u32 + (words[word] & low_bits(bit)).count_ones();
+            rank | (!words[word] >> bit & 1).wrapping_neg() as u32
+        };
+        let ranks = dispatch!(|simd| BufferMut::from_values(indices.iter().map(rank)));
+        let bits = Self::test(&ranks, |rank| rank != u32::MAX);
+        let ranks = moves::compress(&ranks, &bits);
+        (bits, ranks)
     }
 
     /// For each bit, the rank of the last set bit at or before it, and `u32::MAX` before the first.

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::unpack::{Appender, Sink};
+use super::unpack::{Appender, BitAppender, Discard, Sink};
 use crate::{
     BitmapMut, BufferMut, Error, Result,
     simd::{BLOCK, Simd, dispatch, first_word, low_bits},
@@ -34,14 +34,6 @@ pub struct Hybrid {
 enum Run {
     Repeated { value: u32, left: usize },
     Packed { start: usize, done: usize, left: usize },
-}
-
-/// Takes runs and keeps nothing.
-struct Discard;
-
-impl Sink for Discard {
-    fn fill(&mut self, _: u32, _: usize) {}
-    fn unpack(&mut self, _: &[u8], _: usize) {}
 }
 
 #[cold]
@@ -81,7 +73,7 @@ impl Hybrid {
         dispatch!(move |simd| out.write(
             count,
             #[inline(always)]
-            move |writer| self.read(count, (1, 1), writer)
+            move |writer| self.read((1, 1), &mut BitAppender { writer, wanted: count })
         ))
     }
 
@@ -102,42 +94,39 @@ impl Hybrid {
 
     #[inline(always)]
     fn read_bytes_of(&mut self, width: usize, simd: impl Simd, count: usize, out: &mut BufferMut<u8>) -> Result<()> {
-        self.read(count, (width, 1), &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count))
+        self.read((width, 1), &mut Appender::new(simd, simd.byte_unpacker(width), width, out, count))
     }
 
     /// Appends the next `count` values.
     pub fn read_words(&mut self, count: usize, out: &mut BufferMut<u32>) -> Result<()> {
         let (width, size) = (self.width, self.width.div_ceil(8));
-        dispatch!(move |simd| self.read(
-            count,
-            (width, size),
-            &mut Appender::new(simd, simd.word_unpacker(width), width, out, count)
-        ))
+        dispatch!(move |simd| self
+            .read((width, size), &mut Appender::new(simd, simd.word_unpacker(width), width, out, count)))
     }
 
     /// Passes over the next `count` values, reading only the runs' headers.
     pub fn skip(&mut self, count: usize) -> Result<()> {
-        self.read(count, (self.width, self.width.div_ceil(8)), &mut Discard)
+        self.read((self.width, self.width.div_ceil(8)), &mut Discard { wanted: count })
     }
 
     /// `sizes` are the bits in a packed value and the bytes in a repeated one, passed in so that they can be constants.
     #[inline(always)]
-    fn read(&mut self, mut count: usize, sizes: (usize, usize), sink: &mut impl Sink) -> Result<()> {
+    fn read(&mut self, sizes: (usize, usize), sink: &mut impl Sink) -> Result<()> {
         loop {
-            count -= self.resume(count, sink);
-            count -= self.read_short_runs(count, sizes, sink);
-            if count == 0 {
+            self.resume(sink);
+            self.read_whole_runs(sizes, sink);
+            if sink.wanted() == 0 {
                 return Ok(());
             }
             self.run = self.next_run()?;
         }
     }
 
-    /// Reads up to `most` values from what is left of the last run.
+    /// Reads what is left of the last run.
     #[inline(always)]
-    fn resume(&mut self, most: usize, sink: &mut impl Sink) -> usize {
+    fn resume(&mut self, sink: &mut impl Sink) {
         let (Run::Repeated { left, .. } | Run::Packed { left, .. }) = &mut self.run;
-        let count = most.min(*left);
+        let count = sink.wanted().min(*left);
         *left -= count;
         match &mut self.run {
             _ if count == 0 => {}
@@ -157,33 +146,45 @@ impl Hybrid {
                 *done = end;
             }
         }
-        count
     }
 
-    /// The hot loop: reads whole runs whose header is one byte, while both ends are far enough to need few checks.
+    /// The hot loop: reads whole runs, while both ends are far enough away for the usual ones to need no check.
+    ///
+    /// Writers put a packed run after each repeated one, so a turn takes one of each and its branches are foreseen.
     #[inline(always)]
-    fn read_short_runs(&mut self, most: usize, (width, value_size): (usize, usize), sink: &mut impl Sink) -> usize {
-        let (mut rest, mut wanted) = (&self.data[self.next..], most);
-        while wanted >= BLOCK && rest.len() > BLOCK {
-            let (header, body) = (usize::from(rest[0]), &rest[1..]);
-            let length = header >> 1;
-            if header & 1 == 1 {
-                if !(1..BLOCK).contains(&length) || length * 8 > wanted || length * width > body.len() {
-                    break;
+    fn read_whole_runs(&mut self, (width, value_size): (usize, usize), sink: &mut impl Sink) {
+        /// The bits of a header's first byte that say "packed" and "another byte follows".
+        const PACKED: u8 = 0x01;
+        const LONG: u8 = 0x80;
+
+        let mut rest = &self.data[self.next..];
+        let value = |body: &[u8]| Some(first_word(body) & low_bits(8 * value_size)).filter(|value| value >> width == 0);
+        while sink.wanted() >= 2 * BLOCK && rest.len() >= 8 + BLOCK.max(8 * width) {
+            let length = usize::from(rest[0] >> 1);
+            if rest[0] & (PACKED | LONG) == 0 {
+                let Some(value) = value(&rest[1..]) else { break };
+                sink.fill(value as u32, length % BLOCK);
+                rest = &rest[1 + value_size..];
+                let (header, body) = (rest[0], &rest[1..]);
+                if header & PACKED != 0 && header >> 1 <= 8 {
+                    sink.unpack(body, usize::from(header >> 1) * 8);
+                    rest = &body[usize::from(header >> 1) * width..];
                 }
-                sink.unpack(body, length * 8);
-                (rest, wanted) = (&body[length * width..], wanted - length * 8);
-            } else {
-                let value = first_word(body) & low_bits(8 * value_size);
-                if !(1..BLOCK).contains(&length) || value >> width != 0 {
+            } else if rest[0] & PACKED == 0 {
+                let length = length % BLOCK + usize::from(rest[1]) * BLOCK;
+                let Some(value) = value(&rest[2..]).filter(|_| rest[1] & LONG == 0 && length <= sink.wanted()) else {
                     break;
-                }
+                };
                 sink.fill(value as u32, length);
-                (rest, wanted) = (&body[value_size..], wanted - length);
+                rest = &rest[2 + value_size..];
+            } else if rest[0] & LONG == 0 && length * 8 <= sink.wanted() && length * width < rest.len() {
+                sink.unpack(&rest[1..], length * 8);
+                rest = &rest[1 + length * width..];
+            } else {
+                break;
             }
         }
         self.next = self.data.len() - rest.len();
-        most - wanted
     }
 
     /// Reads any run's header.

@@ -26,6 +26,29 @@ impl PartialEq for Nesting {
 
 impl Eq for Nesting {}
 
+/// Masks over 64 elements.
+#[derive(Clone, Copy)]
+struct Rippled {
+    hits: u64,
+    /// Those with a hit before them in their list.
+    after_hit: u64,
+    /// Those that are last in their list.
+    ends: u64,
+}
+
+impl Rippled {
+    #[inline(always)]
+    fn first_hit(self) -> u64 {
+        self.hits & !self.after_hit
+    }
+
+    /// Those whose list has had a hit so far.
+    #[inline(always)]
+    fn any_hit(self) -> u64 {
+        self.hits | self.after_hit
+    }
+}
+
 impl Nesting {
     /// Joins the two bitmaps, which must describe the same lists.
     pub fn new(starts: Bitmap, filled: Bitmap) -> Self {
@@ -201,7 +224,7 @@ impl Nesting {
     /// assert_eq!(Nesting::from_lengths([2, 0, 1]).down(&Bitmap::from([1, 1, 0])), Bitmap::from([1, 1, 0]));
     /// ```
     pub fn down(&self, parents: &Bitmap) -> Bitmap {
-        self.ripple(&parents.compress(&self.filled).expand(&self.starts), |hits, after_hit| hits | after_hit)
+        self.marked(&parents.compress(&self.filled).expand(&self.starts), Rippled::any_hit)
     }
 
     /// Passes a selection up: the parents that have a selected element.
@@ -212,7 +235,17 @@ impl Nesting {
     /// assert_eq!(Nesting::from_lengths([2, 0, 1]).up(&Bitmap::from([0, 1, 0])), Bitmap::from([1, 0, 0]));
     /// ```
     pub fn up(&self, elements: &Bitmap) -> Bitmap {
-        self.ripple(elements, |hits, after_hit| hits | after_hit).compress(&self.ends()).expand(&self.filled)
+        let mut hit = BitmapMut::default();
+        dispatch!(|simd| hit.write(
+            self.starts.count_ones(),
+            #[inline(always)]
+            |hit| self.ripple(
+                elements,
+                #[inline(always)]
+                |word| hit.push_under(simd, word.any_hit(), word.ends)
+            )
+        ));
+        hit.freeze().expand(&self.filled)
     }
 
     /// The first selected element of each list.
@@ -223,10 +256,10 @@ impl Nesting {
     /// assert_eq!(Nesting::from_lengths([3, 1]).first(&Bitmap::from([0, 1, 1, 1])), Bitmap::from([0, 1, 0, 1]));
     /// ```
     pub fn first(&self, elements: &Bitmap) -> Bitmap {
-        self.ripple(elements, |hits, after_hit| hits & !after_hit)
+        self.marked(elements, Rippled::first_hit)
     }
 
-    /// Finds the elements that come after a hit in their own list, and combines them with the hits.
+    /// Finds the elements that come after a hit in their own list.
     ///
     /// It is one long addition: a hit makes a carry, and any element but a start passes it on.
     ///
@@ -236,17 +269,29 @@ impl Nesting {
     /// hits       001000010
     /// after_hit  110000100
     /// ```
-    #[inline]
-    fn ripple(&self, hits: &Bitmap, combine: impl Fn(u64, u64) -> u64) -> Bitmap {
+    #[inline(always)]
+    fn ripple(&self, hits: &Bitmap, mut take: impl FnMut(Rippled)) {
         assert_eq!(hits.len(), self.elements(), "a mask over another scope");
-        let mut carry = false;
-        let words = hits.words().iter().zip(self.starts.words().iter()).map(|(&hits, &starts)| {
+        let (hits, starts, mut carry) = (&**hits.words(), &**self.starts.words(), false);
+        let (Some(&last_hits), Some(&last_starts)) = (hits.last(), starts.last()) else { return };
+        let mut ripple = |hits: u64, starts: u64, last: u64| {
             let passes = hits | !starts;
             let (sum, carry_out) = passes.carrying_add(hits, carry);
             carry = carry_out;
-            combine(hits, (sum ^ passes ^ hits) & !starts)
-        });
-        Bitmap::from_words(BufferMut::from_values(words), hits.len())
+            Rippled { hits, after_hit: (sum ^ passes ^ hits) & !starts, ends: starts >> 1 | last }
+        };
+        for (&hits, &[starts, next]) in hits.iter().zip(starts.array_windows()) {
+            take(ripple(hits, starts, next << 63));
+        }
+        take(ripple(last_hits, last_starts, 1 << ((self.elements() - 1) % 64)));
+    }
+
+    /// What `mark` makes of each word of a [`ripple`](Self::ripple).
+    fn marked(&self, hits: &Bitmap, mark: impl Fn(Rippled) -> u64) -> Bitmap {
+        let mut words = BufferMut::with_len(hits.words().len());
+        let mut out = words.iter_mut();
+        self.ripple(hits, |word| *out.next().expect("as many words") = mark(word));
+        Bitmap::from_words(words, hits.len())
     }
 
     /// The same parents, with only the selected elements.
@@ -261,7 +306,24 @@ impl Nesting {
         if elements.all() {
             return self.clone();
         }
-        Self::new(self.first(elements).compress(elements), self.up(elements))
+        let (mut starts, mut filled) = (BitmapMut::default(), BitmapMut::default());
+        dispatch!(|simd| starts.write(
+            elements.count_ones(),
+            #[inline(always)]
+            |starts| filled.write(
+                self.starts.count_ones(),
+                #[inline(always)]
+                |filled| self.ripple(
+                    elements,
+                    #[inline(always)]
+                    |word| {
+                        starts.push_under(simd, word.first_hit(), word.hits);
+                        filled.push_under(simd, word.any_hit(), word.ends);
+                    }
+                )
+            )
+        ));
+        Self::new(starts.freeze(), filled.freeze().expand(&self.filled))
     }
 
     /// The selected parents. The others must have no elements.

@@ -11,8 +11,11 @@ use crate::{
     simd::{BLOCK, Simd, block_at, dispatch, first_block, first_word, low_bits},
 };
 
-/// Where decoded runs go. A run is never empty.
+/// Where decoded runs go.
 pub(super) trait Sink {
+    /// How many more values it takes.
+    fn wanted(&self) -> usize;
+
     /// Appends `count` copies of `value`.
     fn fill(&mut self, value: u32, count: usize);
 
@@ -26,19 +29,50 @@ fn steps(count: usize, size: usize) -> impl Iterator<Item = usize> {
     iter::successors(Some(0), move |done| Some(done + size).filter(|&next| next < count))
 }
 
-impl Sink for BitWriter<'_> {
+/// Takes runs and keeps nothing.
+pub(super) struct Discard {
+    pub(super) wanted: usize,
+}
+
+impl Sink for Discard {
+    fn wanted(&self) -> usize {
+        self.wanted
+    }
+
+    fn fill(&mut self, _: u32, count: usize) {
+        self.wanted -= count;
+    }
+
+    fn unpack(&mut self, _: &[u8], count: usize) {
+        self.wanted -= count;
+    }
+}
+
+/// The end of a bitmap.
+pub(super) struct BitAppender<'a, 'b> {
+    pub(super) writer: &'a mut BitWriter<'b>,
+    pub(super) wanted: usize,
+}
+
+impl Sink for BitAppender<'_, '_> {
+    #[inline(always)]
+    fn wanted(&self) -> usize {
+        self.wanted
+    }
+
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
-        BitWriter::fill(self, value != 0, count);
+        self.writer.fill(value != 0, count);
+        self.wanted -= count;
     }
 
     /// At width 1 the packed bytes already are the mask.
     #[inline(always)]
     fn unpack(&mut self, packed: &[u8], count: usize) {
-        for done in steps(count, BLOCK) {
-            let count = BLOCK.min(count - done);
-            self.push(first_word(&packed[done / 8..]) & low_bits(count), count);
-        }
+        let (whole, rest) = packed.split_at(count / BLOCK * 8);
+        whole.as_chunks().0.iter().for_each(|&word| self.writer.push(u64::from_le_bytes(word), BLOCK));
+        self.writer.push(first_word(rest) & low_bits(count % BLOCK), count % BLOCK);
+        self.wanted -= count;
     }
 }
 
@@ -47,7 +81,7 @@ pub(super) struct Appender<'a, S, T, U> {
     simd: S,
     unpacker: U,
     width: usize,
-    /// What is yet to be written.
+    /// What is yet to be written, and a block of padding.
     out: &'a mut [T],
 }
 
@@ -76,6 +110,11 @@ impl<'a, S: Simd, T: bytemuck::Pod, U> Appender<'a, S, T, U> {
 
 impl<S: Simd> Sink for Appender<'_, S, u8, S::ByteUnpacker> {
     #[inline(always)]
+    fn wanted(&self) -> usize {
+        self.out.len().saturating_sub(BLOCK)
+    }
+
+    #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         self.repeat(value as u8, count);
     }
@@ -95,6 +134,11 @@ impl<S: Simd> Sink for Appender<'_, S, u8, S::ByteUnpacker> {
 }
 
 impl<S: Simd> Sink for Appender<'_, S, u32, S::WordUnpacker> {
+    #[inline(always)]
+    fn wanted(&self) -> usize {
+        self.out.len().saturating_sub(BLOCK)
+    }
+
     #[inline(always)]
     fn fill(&mut self, value: u32, count: usize) {
         self.repeat(value, count);

@@ -1,7 +1,7 @@
 //! The tier for x86-64 with AVX2 and BMI2.
 #![allow(unsafe_code)]
 
-use std::{arch::x86_64::*, array};
+use std::{arch::x86_64::*, array, hint::black_box};
 
 use bytemuck::{Pod, bytes_of, bytes_of_mut, cast, cast_mut, cast_ref, pod_read_unaligned};
 
@@ -121,7 +121,7 @@ impl Avx2 {
 }
 
 impl Simd for Avx2 {
-    const BYTE_STEP: usize = 32;
+    const BYTE_STEP: usize = 64;
     const PERMUTE_REACH: usize = 16;
 
     type ByteUnpacker = Unpacker;
@@ -185,21 +185,24 @@ impl Simd for Avx2 {
     fn byte_unpacker(self, width: usize) -> Unpacker {
         let bits: [u16; 16] = array::from_fn(|lane| (lane % 8 * width) as u16);
         let shuffle = |first: usize| cast(bits.map(|bit| (first as u16 + bit / 8) * 0x0101 + 0x0100));
-        let shifts = cast(bits.map(|bit| 0x100u16 >> (bit % 8)));
+        // If the compiler sees the multipliers, it makes three instructions of the two that use them.
+        let shifts = black_box(cast(bits.map(|bit| 0x100u16 >> (bit % 8))));
         Unpacker { width, shuffles: [shuffle(0), shuffle(width)], shifts, mask: cast([low_bits(width) as u8; 32]) }
     }
 
     #[inline(always)]
     fn unpack_bytes(self, unpacker: &Unpacker, packed: &[u8; BLOCK], out: &mut [u8; BLOCK]) {
         let Unpacker { width, shuffles: [first, second], shifts, mask } = *unpacker;
-        let bytes = self.load_halves(packed, 0, 2 * width.min(8));
-        // SAFETY: `self` proves AVX2.
-        let values = unsafe {
-            let first = _mm256_srli_epi16::<8>(_mm256_mullo_epi16(_mm256_shuffle_epi8(bytes, first), shifts));
-            let second = _mm256_srli_epi16::<8>(_mm256_mullo_epi16(_mm256_shuffle_epi8(bytes, second), shifts));
-            _mm256_and_si256(_mm256_packus_epi16(first, second), mask)
-        };
-        out[..32].copy_from_slice(bytes_of(&values));
+        let width = width.min(8);
+        for (half, out) in out.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+            let bytes = self.load_halves(packed, 4 * half * width, (4 * half + 2) * width);
+            // SAFETY: `self` proves AVX2.
+            *out = cast(unsafe {
+                let first = _mm256_srli_epi16::<8>(_mm256_mullo_epi16(_mm256_shuffle_epi8(bytes, first), shifts));
+                let second = _mm256_srli_epi16::<8>(_mm256_mullo_epi16(_mm256_shuffle_epi8(bytes, second), shifts));
+                _mm256_and_si256(_mm256_packus_epi16(first, second), mask)
+            });
+        }
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use striate_expr::{Lane, Value};
 
 use super::fault::Fault;
-use crate::{Bitmap, Flat, Selection, Values, moves};
+use crate::{Bitmap, Flat, Selection, Values};
 
 /// A value or NULL for each slot.
 ///
@@ -150,7 +150,11 @@ impl Vector {
     /// assert_eq!(kept, Vector::from_iter([None, Some(3)]));
     /// ```
     pub fn filter(&self, selection: &Selection) -> Self {
-        let Some(mask) = selection.mask() else { return self.clone() };
+        let mask = match selection {
+            Selection::Indices(few) if self.is_packed() => return self.gather(few.indices()),
+            _ if let Some(mask) = selection.mask() => mask,
+            _ => return self.clone(),
+        };
         self.rearranged(|vector| {
             let values = match &vector.validity {
                 Some(validity) if vector.is_packed() => vector.values.filter(&Selection::new(mask.compress(validity))),
@@ -184,8 +188,8 @@ impl Vector {
             None => Self::new(vector.values.gather(indices)),
             Some(validity) if vector.is_packed() && indices.len() < vector.len() / 4 => {
                 // For a few slots, finding their values is cheaper than spreading all the others.
-                let (kept, ranks) = (validity.gather(indices), moves::gather(&validity.ranks(), indices));
-                Self::with_validity(vector.values.gather(&moves::compress(&ranks, &kept)), kept)
+                let (kept, ranks) = validity.ranks_at(indices);
+                Self::with_validity(vector.values.gather(&ranks), kept)
             }
             Some(validity) => Self::with_validity(vector.spread().gather(indices), validity.gather(indices)),
         })
