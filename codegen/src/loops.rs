@@ -127,18 +127,21 @@ impl Loop {
 
     /// A loop that takes one slot at a time.
     fn write_slots(&self, source: &mut Source) {
-        let Body { path, result, cost, extra, .. } = *self.body;
+        let Body { path, result, cost, extra, slices, .. } = *self.body;
         let mut args: Vec<String> = Vec::from_iter((cost == Cost::Tiered).then(|| "simd".into()));
         for (number, name, lane) in self.operands() {
             let (form, arg) = match lane {
                 Lane::Text if number == 1 && extra == Extra::Pattern => {
                     ("patterns".into(), format!("{name}.get(slot)?"))
                 }
-                Lane::Text => ("texts".into(), format!("&{name}.get(slot)")),
+                Lane::Text => ("sources".into(), format!("&{name}.get(slot)")),
                 _ => (format!("numbers::<{}>", rust_type(lane)), format!("{name}.get(slot)")),
             };
             source
                 .line(format!("let {}{name} = frame.{form}({number});", if form == "patterns" { "mut " } else { "" }));
+            if form == "sources" {
+                source.line(format!("let {name} = TextSlots::new(&{name});"));
+            }
             args.push(arg);
         }
         args.extend(match extra {
@@ -146,6 +149,13 @@ impl Loop {
             Extra::ResultType => Some("frame.result_type".into()),
             Extra::None | Extra::Pattern => None,
         });
+        if slices {
+            let call = format!("scalar::{path}(&a, {})", args[1..].join(", "));
+            source.line("collect_parts(frame.operands[0], frame.len, |slot| {");
+            source.line("let a = a.get(slot);");
+            source.line(format!("Some(a.view_of({call}))"));
+            return source.line("})");
+        }
         let (collect, parameters) = match result {
             Lane::Text => ("collect_texts".into(), "slot, out"),
             Lane::Bool => ("collect_bits".into(), "slot"),
@@ -153,15 +163,6 @@ impl Loop {
         };
         args.extend((result == Lane::Text).then(|| "out".into()));
         let call = format!("scalar::{path}({}).checked()", args.join(", "));
-        // A pattern nearly always is a constant, and a loop that knows so keeps it in registers.
-        if let (Cost::Tiered, Some(pattern)) = (cost, args.iter().find_map(|arg| arg.strip_suffix(".get(slot)?"))) {
-            let call = call.replace(&format!("{pattern}.get(slot)?"), pattern);
-            source.line(format!("if let Some({pattern}) = {pattern}.only() {{"));
-            source.line(format!(
-                "    return dispatch!(move |simd| {collect}(frame.len, #[inline(always)] |{parameters}| {call}));"
-            ));
-            source.line("}");
-        }
         source.line(match cost {
             Cost::Tiered => {
                 format!("dispatch!(move |simd| {collect}(frame.len, #[inline(always)] |{parameters}| {call}))")

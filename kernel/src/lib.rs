@@ -40,7 +40,7 @@ pub use selection::{Selection, SelectionVector};
 pub use simd::{Tier, vectorize};
 pub use sort::{Order, contenders, sort, top_k};
 pub use striate_expr::{FieldId, FieldTree, Kind, Lane, Schema, Scope, Type, Value};
-pub use vector::{Coded, Flat, Native, Texts, TextsMut, Values, Vector, View};
+pub use vector::{Coded, Flat, Native, Texts, TextsMut, Values, Vector, View, leading_bytes};
 
 #[cfg(target_endian = "big")]
 compile_error!("bitmaps and views are laid out for little-endian CPUs");

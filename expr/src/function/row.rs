@@ -62,6 +62,8 @@ pub struct Body {
     pub can_fail: bool,
     /// What else it is given.
     pub extra: Extra,
+    /// Whether it returns a slice of its first operand, where other bodies of text write theirs out.
+    pub slices: bool,
 }
 
 /// Which slots a loop visits.
@@ -182,7 +184,15 @@ impl Row {
     pub(super) fn body(mut self, path: &'static str, args: &[Lane], result: Lane) -> Self {
         let is_wide = args.iter().chain([&result]).any(|lane| matches!(lane, Lane::I128 | Lane::Text));
         let cost = if is_wide { Cost::Costly } else { Cost::Cheap };
-        self.bodies.push(Body { path, args: args.to_vec(), result, cost, can_fail: false, extra: Extra::None });
+        self.bodies.push(Body {
+            path,
+            args: args.to_vec(),
+            result,
+            cost,
+            can_fail: false,
+            extra: Extra::None,
+            slices: false,
+        });
         self
     }
 
@@ -218,6 +228,10 @@ impl Row {
 
     pub(super) fn tiered(self) -> Self {
         self.amend(|body| body.cost = Cost::Tiered)
+    }
+
+    pub(super) fn slices(self) -> Self {
+        self.amend(|body| body.slices = true)
     }
 
     pub(super) fn commutes(self) -> Self {

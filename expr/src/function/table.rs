@@ -273,18 +273,18 @@ functions! {
         Lower = fixed("LOWER LCASE(text)", &[Text], Type::Text, "text::lower");
         /// `length` characters from `start`, which counts from 1, or from the end if it is negative.
         /// A negative `length` takes the characters before `start`.
-        Substring = fixed("SUBSTR SUBSTRING(text, start[, length])", &[Text, Integer, Integer], Type::Text, "text::substring")
+        Substring = fixed("SUBSTR SUBSTRING(text, start[, length])", &[Text, Integer, Integer], Type::Text, "text::substring").slices()
             .default(i64::MAX);
         /// The first `n` characters, or all but the last `-n`.
-        Left = fixed("LEFT(text, n)", &[Text, Integer], Type::Text, "text::left");
+        Left = fixed("LEFT(text, n)", &[Text, Integer], Type::Text, "text::left").slices();
         /// The last `n` characters, or all but the first `-n`.
-        Right = fixed("RIGHT(text, n)", &[Text, Integer], Type::Text, "text::right");
+        Right = fixed("RIGHT(text, n)", &[Text, Integer], Type::Text, "text::right").slices();
         /// Without spaces, or any of `characters`, at either end.
-        Trim = fixed("TRIM BTRIM(text[, characters])", &[Text, Text], Type::Text, "text::trim").default(" ");
+        Trim = fixed("TRIM BTRIM(text[, characters])", &[Text, Text], Type::Text, "text::trim").slices().default(" ");
         /// The same, at the start only.
-        TrimStart = fixed("LTRIM(text[, characters])", &[Text, Text], Type::Text, "text::trim_start").default(" ");
+        TrimStart = fixed("LTRIM(text[, characters])", &[Text, Text], Type::Text, "text::trim_start").slices().default(" ");
         /// The same, at the end only.
-        TrimEnd = fixed("RTRIM(text[, characters])", &[Text, Text], Type::Text, "text::trim_end").default(" ");
+        TrimEnd = fixed("RTRIM(text[, characters])", &[Text, Text], Type::Text, "text::trim_end").slices().default(" ");
         /// Cut to `length` characters, or filled to it at the start with spaces or `filler`.
         PadStart = fixed("LPAD(text, length[, filler])", &[Text, Integer, Text], Type::Text, "text::pad_start")
             .default(" ").fails_on("an empty filler or a result that is too long");
@@ -308,8 +308,8 @@ functions! {
     }
     "Searching" {
         /// Whether `part` occurs in it. Also written `text CONTAINS part`.
-        Contains = fixed("CONTAINS(text, part)", &[Bytes, Bytes], Type::Bool, "scan::contains")
-            .tiered().given(Extra::Pattern);
+        Contains = fixed("CONTAINS(text, part)", &[Bytes, Bytes], Type::Bool, "search::contains")
+            .given(Extra::Pattern);
         /// Whether it starts with `part`.
         StartsWith = fixed("STARTS_WITH PREFIX(text, part)", &[Bytes, Bytes], Type::Bool, "search::starts_with");
         /// Whether it ends with `part`.
@@ -320,7 +320,7 @@ functions! {
         Replace = fixed("REPLACE(text, part, other)", &[Text, Text, Text], Type::Text, "search::replace")
             .given(Extra::Pattern).fails_on(TOO_LONG);
         /// The `n`th piece between separators, from 1, or from the end if `n` is negative. Empty if there is none.
-        SplitPart = fixed("SPLIT_PART(text, separator, n)", &[Text, Text, Integer], Type::Text, "search::split_part")
+        SplitPart = fixed("SPLIT_PART(text, separator, n)", &[Text, Text, Integer], Type::Text, "search::split_part").slices()
             .given(Extra::Pattern);
         /// Whether all of it matches, where `%` is any characters and `_` is one. Also written
         /// `text LIKE pattern [ESCAPE character]`.
@@ -328,14 +328,14 @@ functions! {
         /// The same, in any letter case.
         Ilike = rule("ILIKE(text, pattern[, escape])", text::like);
         /// LIKE, for a pattern that has `%` and no other wildcard.
-        LikePieces = internal("LIKE").compares("like::matches", &[TEXT]).tiered().given(Extra::Pattern);
+        LikePieces = internal("LIKE").compares("like::matches", &[TEXT]).given(Extra::Pattern);
         /// The regular expression for a LIKE pattern with its escape character, which may be empty.
         LikeToRegex = internal("LIKE_TO_REGEX").each("regexp::from_like", 2, &[TEXT]).fails_on("a bad ESCAPE");
         /// Whether the regular expression matches anywhere. The syntax is that of Rust's `regex` crate.
         Regexp = rule("REGEXP REGEXP_MATCHES REGEXP_CONTAINS REGEXP_LIKE(text, pattern)", text::regexp)
             .compares("regexp::matches", &[TEXT]).given(Extra::Pattern);
         /// The first match, or one of its groups. Empty if there is none.
-        RegexpExtract = fixed("REGEXP_EXTRACT(text, pattern[, group])", &[Text, Text, Integer], Type::Text, "regexp::extract")
+        RegexpExtract = fixed("REGEXP_EXTRACT(text, pattern[, group])", &[Text, Text, Integer], Type::Text, "regexp::extract").slices()
             .default(0).given(Extra::Pattern);
         /// With the first match replaced by `other`, in which `\1` is a group. The option `'g'` replaces every match.
         RegexpReplace = fixed("REGEXP_REPLACE(text, pattern, other[, options])", &[Text, Text, Text, Text], Type::Text, "regexp::replace")

@@ -15,6 +15,7 @@ pub(super) struct Distinct {
     /// The groups and values of the others.
     others: Grouper,
     aggregator: Aggregator,
+    ignores_order: bool,
 }
 
 enum First {
@@ -24,7 +25,7 @@ enum First {
 }
 
 /// Past this many values, their hash table takes megabytes, and most lookups miss the cache.
-const MANY: usize = 1 << 17;
+const MANY: usize = 1 << 16;
 /// Values that span less than this index an array, if they ever become very many.
 const WIDE: u64 = 1 << 23;
 
@@ -32,7 +33,13 @@ impl Distinct {
     pub(super) fn new(aggregator: &Aggregator) -> Self {
         let (group, value) = (Type::Int { bits: 32, signed: true }, aggregator.input);
         let aggregator = Aggregator { distinct: false, ..aggregator.clone() };
-        Self { first: First::InOrder(Grouper::new(&[value]).into()), others: Grouper::new(&[group, value]), aggregator }
+        Self {
+            first: First::InOrder(Grouper::new(&[value]).into()),
+            others: Grouper::new(&[group, value]),
+            ignores_order: matches!(aggregator.reduction, Reduction::Count | Reduction::Sum | Reduction::Avg)
+                && aggregator.is_exact(),
+            aggregator,
+        }
     }
 
     fn add_to_first(&mut self, values: &Vector) {
@@ -41,13 +48,9 @@ impl Distinct {
             First::Unordered(set) => set.extend(keys(values).numbers()),
             First::InOrder(seen) => {
                 seen.assign(slice::from_ref(values));
-                let Aggregator { reduction, input, .. } = &self.aggregator;
-                let is_unordered = match reduction {
-                    Reduction::Sum | Reduction::Avg => input.range().is_some(),
-                    _ => *reduction == Reduction::Count,
-                };
-                if seen.groups().len() > MANY && is_unordered && seen.span() > Some(WIDE) {
-                    let (mut set, seen) = (KeySet::default(), mem::replace(&mut **seen, Grouper::new(&[*input])));
+                if seen.groups().len() > MANY && self.ignores_order && seen.span() > Some(WIDE) {
+                    let (mut set, seen) =
+                        (KeySet::default(), mem::replace(&mut **seen, Grouper::new(&[self.aggregator.input])));
                     set.extend(keys(&seen.into_keys()[0]).numbers());
                     self.first = First::Unordered(set.into());
                 }

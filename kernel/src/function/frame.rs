@@ -5,9 +5,9 @@ use striate_expr::Type;
 use super::{
     blocks::Blocks,
     pattern::{Pattern, PatternCache, Patterns},
-    slots::{NumberSlots, TextSlots},
+    slots::NumberSlots,
 };
-use crate::{Bitmap, Flat, Native};
+use crate::{Bitmap, Flat, Native, vector::Sources};
 
 /// The operands of one run of a loop.
 pub(super) struct Frame<'a> {
@@ -32,8 +32,8 @@ impl<'a> Frame<'a> {
         NumberSlots::new(self.operands[operand].numbers())
     }
 
-    pub fn texts(&self, operand: usize) -> TextSlots<'a> {
-        TextSlots::new(self.operands[operand].texts())
+    pub fn sources(&self, operand: usize) -> Sources<'a> {
+        Sources::new(self.operands[operand].texts())
     }
 
     pub fn patterns<P: Pattern>(&self, operand: usize) -> Patterns<'a, P> {

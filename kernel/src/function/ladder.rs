@@ -15,9 +15,10 @@ use super::{
     frame::{Frame, Outcome},
     loops,
     pattern::PatternCache,
+    screen::Screen,
     set::Set,
 };
-use crate::{Bitmap, BufferMut, Flat, Values, View, simd::dispatch};
+use crate::{Bitmap, BufferMut, Flat, Selection, Values, View, leading_bytes, simd::dispatch};
 
 pub(super) struct Ladder {
     pub function: Function,
@@ -31,6 +32,8 @@ pub(super) struct Ladder {
     rungs: Vec<(usize, &'static Body)>,
     pub patterns: PatternCache,
     set: Option<Set>,
+    /// The last constant pattern, and its screen if it has one.
+    screen: Option<(Box<[u8]>, Option<Screen>)>,
 }
 
 impl Ladder {
@@ -47,6 +50,7 @@ impl Ladder {
             rungs,
             patterns: PatternCache::default(),
             set: None,
+            screen: None,
         }
     }
 
@@ -64,11 +68,35 @@ impl Ladder {
                 let set = self.set.get_or_insert_with(|| Set::new(operands[1..].iter().map(|member| member.entries())));
                 Outcome::new(set.contains(&stored(operands[0])))
             }
-            Function::Equal if let Some(equal) = equal_views(operands) => Outcome::new(equal),
+            function if let Some(matches) = test_views(function, operands) => Outcome::new(matches),
+            Function::Contains | Function::LikePieces | Function::Regexp => self.search(operands, len),
             _ => self.climb(operands, len),
         };
         self.limit(&mut outcome);
         outcome
+    }
+
+    /// Tries a constant pattern only on the texts that pass its screen.
+    fn search(&mut self, operands: &[&Values], len: usize) -> Outcome {
+        let [texts @ (Values::Flat(_) | Values::Coded(_)), pattern @ Values::Constant(Flat::Text(source), _)] =
+            *operands
+        else {
+            return self.climb(operands, len);
+        };
+        self.screen.take_if(|(known, _)| **known != *source.get(0));
+        if self.screen.is_none() {
+            // A bad pattern must fail on every text.
+            let is_good = self.climb(&[pattern, pattern], 1).failed.is_none();
+            self.screen = Some((source.get(0).into(), Screen::new(self.function, source.get(0)).filter(|_| is_good)));
+        }
+        let Some((_, Some(screen))) = self.screen else { return self.climb(operands, len) };
+        let texts = stored(texts);
+        let passed = screen.passes(texts.texts());
+        if screen.is_conclusive || !passed.any() {
+            return Outcome::new(passed);
+        }
+        let rest = texts.filter(&Selection::new(passed.clone())).into();
+        Outcome::new(self.climb(&[&rest, pattern], passed.count_ones()).values.bits().expand(&passed))
     }
 
     fn climb(&mut self, operands: &[&Values], len: usize) -> Outcome {
@@ -132,11 +160,20 @@ impl Ladder {
     }
 }
 
-/// Compares texts with a short constant, which lies whole in its view.
-fn equal_views(operands: &[&Values]) -> Option<Bitmap> {
+/// Compares texts with a constant that is so short that their views decide.
+fn test_views(function: Function, operands: &[&Values]) -> Option<Bitmap> {
     let [Values::Flat(Flat::Text(texts)), Values::Constant(Flat::Text(one), _)] = operands else { return None };
     let wanted = one.views()[0];
-    (wanted.size() <= View::INLINE).then(|| Bitmap::test(texts.views(), |view| view == wanted))
+    match (function, wanted.size()) {
+        (Function::Equal, ..=View::INLINE) => Some(Bitmap::test(texts.views(), move |view| view == wanted)),
+        (Function::StartsWith, len @ ..=4) => {
+            let (prefix, known) = (|view: View| (view.0 >> 32) as u32, u32::from_le_bytes(leading_bytes(len)));
+            Some(Bitmap::test(texts.views(), move |view| {
+                (prefix(view) & known == prefix(wanted)) & (view.size() >= len)
+            }))
+        }
+        _ => None,
+    }
 }
 
 /// A value for each slot, or one for all.

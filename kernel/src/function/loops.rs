@@ -8,7 +8,7 @@ use super::{
     blocks::{Numbers, Words, fill},
     frame::{Frame, Outcome},
     scalar::{self, Checked},
-    slots::{collect_bits, collect_numbers, collect_texts},
+    slots::{TextSlots, collect_bits, collect_numbers, collect_parts, collect_texts},
 };
 use crate::simd::{Masks, dispatch};
 

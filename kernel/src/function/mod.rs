@@ -11,6 +11,7 @@ mod ladder;
 mod loops;
 mod pattern;
 pub mod scalar;
+mod screen;
 mod set;
 mod slots;
 #[cfg(test)]

@@ -69,11 +69,6 @@ pub(super) struct Patterns<'a, P> {
 }
 
 impl<P: Pattern> Patterns<'_, P> {
-    /// The pattern of every slot, if there is just one and it is good.
-    pub fn only(&self) -> Option<&P> {
-        self.current.as_deref().filter(|_| self.sources.is_none())
-    }
-
     /// The slot's pattern, unless it is bad.
     #[inline(always)]
     pub fn get(&mut self, slot: usize) -> Option<&P> {

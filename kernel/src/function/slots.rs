@@ -1,13 +1,17 @@
 //! The parts of a costly loop, which takes one slot at a time. It is given only the slots that are wanted.
 
-use bytes::Bytes;
+use bytemuck::Pod;
 
 use super::{
     blocks::Words,
     frame::Outcome,
     scalar::text::{LONGEST, Text},
 };
-use crate::{Bitmap, BufferMut, Native, Texts, View, simd::BLOCK};
+use crate::{
+    Bitmap, BufferMut, Flat, Native, Texts, View,
+    simd::BLOCK,
+    vector::{Sources, TextReader},
+};
 
 /// What to AND a slot with, so that a lone value serves every slot.
 fn slot_mask(len: usize) -> usize {
@@ -32,19 +36,20 @@ impl<'a, T: Copy> NumberSlots<'a, T> {
 
 #[derive(Clone, Copy)]
 pub(super) struct TextSlots<'a> {
-    views: &'a [View],
-    buffers: &'a [Bytes],
+    reader: TextReader<'a>,
     mask: usize,
 }
 
 impl<'a> TextSlots<'a> {
-    pub fn new(texts: &'a Texts) -> Self {
-        Self { views: texts.views(), buffers: texts.buffers(), mask: slot_mask(texts.len()) }
+    #[inline(always)]
+    pub fn new(sources: &'a Sources) -> Self {
+        let reader = sources.reader();
+        Self { reader, mask: slot_mask(reader.views.len()) }
     }
 
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Text<'a> {
-        Text::new(&self.views[slot & self.mask..], self.buffers)
+        Text::new(self.reader, slot & self.mask)
     }
 }
 
@@ -73,12 +78,21 @@ impl Failures {
 }
 
 #[inline(always)]
-pub(super) fn collect_numbers<T: Native>(len: usize, mut value: impl FnMut(usize) -> Option<T>) -> Outcome {
-    let (mut numbers, mut failures) = (BufferMut::<T>::with_len(len), Failures::new(len));
-    for (slot, number) in numbers.iter_mut().enumerate() {
-        *number = value(slot).unwrap_or_else(|| failures.mark(slot));
+fn collect_values<T: Pod + Default>(
+    len: usize,
+    mut value: impl FnMut(usize) -> Option<T>,
+) -> (BufferMut<T>, Option<Bitmap>) {
+    let (mut values, mut failures) = (BufferMut::<T>::with_len(len), Failures::new(len));
+    for (slot, out) in values.iter_mut().enumerate() {
+        *out = value(slot).unwrap_or_else(|| failures.mark(slot));
     }
-    Outcome { values: numbers.into(), failed: failures.finish() }
+    (values, failures.finish())
+}
+
+#[inline(always)]
+pub(super) fn collect_numbers<T: Native>(len: usize, value: impl FnMut(usize) -> Option<T>) -> Outcome {
+    let (numbers, failed) = collect_values(len, value);
+    Outcome { values: numbers.into(), failed }
 }
 
 #[inline(always)]
@@ -92,6 +106,13 @@ pub(super) fn collect_bits(len: usize, mut value: impl FnMut(usize) -> Option<bo
         *out = word;
     }
     Outcome { values: words.finish().into(), failed: failures.finish() }
+}
+
+/// `view` gives a part of the slot's text in `whole`, which is not copied.
+#[inline(always)]
+pub(super) fn collect_parts(whole: &Flat, len: usize, view: impl FnMut(usize) -> Option<View>) -> Outcome {
+    let (views, failed) = collect_values(len, view);
+    Outcome { values: whole.texts().with_views(views.freeze()).into(), failed }
 }
 
 /// `write` appends a slot's text to those before it.

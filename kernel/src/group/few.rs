@@ -10,6 +10,9 @@ use crate::{Bitmap, Buffer, BufferMut, Coded, simd::dispatch};
 /// cells, which slots use in turn.
 const STRIPES: usize = 8;
 
+/// The cells from one stripe to the next. With no slack, they would all fall in the same few sets of the cache.
+const STRIPE: usize = Coded::BYTE_ENTRIES + 40;
+
 /// Up to this many codes, a pass of comparisons for each beats a store for each slot.
 const COMPARED: usize = 16;
 
@@ -85,8 +88,8 @@ impl Few {
         merge: impl Fn(&mut C, C),
     ) -> BufferMut<C> {
         assert_eq!(self.codes.len(), values.len(), "a group for each value");
-        let (size, mut cells) = (self.groups.len(), BufferMut::<C>::with_len(Coded::BYTE_ENTRIES * STRIPES));
-        let stripes: &mut [[C; Coded::BYTE_ENTRIES]; STRIPES] = cells.as_chunks_mut().0.try_into().expect("that long");
+        let (size, mut cells) = (self.groups.len(), BufferMut::<C>::with_len(STRIPE * STRIPES));
+        let stripes: &mut [[C; STRIPE]; STRIPES] = cells.as_chunks_mut().0.try_into().expect("that long");
         stripes.iter_mut().for_each(|stripe| stripe[..size].fill(C::zeroed()));
         let ((codes, last_codes), (values, last_values)) = (self.codes.as_chunks(), values.as_chunks::<STRIPES>());
         let cells_in_turn = &mut *stripes;

@@ -119,7 +119,7 @@ impl Grouper {
             (codes, groups)
         } else {
             let (ids, used) = (self.group(keys), self.groups());
-            if used.len() > Coded::BYTE_ENTRIES {
+            if used.len() > Coded::BYTE_ENTRIES.min(ids.len() / SLOTS_PER_CODE) {
                 return Groups::Each(ids, used.end);
             }
             let codes = dispatch!(|simd| BufferMut::from_values(ids.iter().map(|id| (id - used.start as u32) as u8)));

@@ -5,52 +5,47 @@
 
 use std::{array, hash::BuildHasher, mem};
 
+use bytemuck::cast_slice;
 use foldhash::quality::RandomState;
 
 use super::table::home;
-use crate::{Bitmap, BufferMut, moves, simd::prefetch};
+use crate::{
+    Bitmap, BufferMut, moves,
+    pool::Charge,
+    simd::{low_bits, prefetch},
+};
 
-/// More parts make smaller tables, but each needs its stage in the cache.
+/// More parts make smaller tables, but each needs the end of its last chunk in the cache.
 const PARTS: usize = 512;
-/// Keys are dealt out this many at a time, so each part's stage has room for that many more.
-const DEAL: usize = 2048;
-/// They wait there until their part has this many, and then go out to memory as whole cache lines.
-const STAGE: usize = 24;
-/// It is odd in cache lines, so that the stages fall in different sets of the cache.
-const STAGE_ROOM: usize = (DEAL + STAGE) | 8;
+/// The bits of a hash below those that name its part.
+const LOW: u32 = 64 - PARTS.ilog2();
 /// A part is a list of chunks of this many keys, so that it grows without copying and all parts reuse the same memory.
-const CHUNK: usize = 2048;
+const CHUNK: usize = 512;
+/// Chunks are cut from slabs of this many keys.
+const SLAB: usize = 1 << 17;
 
 pub(crate) struct KeySet {
-    parts: Vec<Part>,
-    stages: BufferMut<u64>,
-    /// Where each part's staged keys end.
+    /// Where each chunk of each part starts.
+    chunks: Vec<Vec<usize>>,
+    /// Where each part's next key goes, in its last chunk.
     ends: [usize; PARTS],
-    thinning: Thinning,
-    scrambler: Scrambler,
-}
-
-/// What the parts have in common. The hash spreads distinct keys evenly, so each one speaks for all.
-struct Thinning {
-    /// The length at which a part is thinned.
+    store: Store,
+    sieve: Sieve,
+    /// The chunks at which a part is thinned. The hash spreads distinct keys evenly, so one part speaks for all.
     limit: usize,
-    /// The length of the last one afterwards.
-    distinct: usize,
-}
-
-#[derive(Clone, Default)]
-struct Part {
-    chunks: Vec<BufferMut<u64>>,
-    len: usize,
+    scrambler: Scrambler,
 }
 
 impl Default for KeySet {
     fn default() -> Self {
+        let mut store = Store::default();
+        let ends = array::from_fn(|_| store.take());
         Self {
-            parts: vec![Part::default(); PARTS],
-            stages: BufferMut::with_len(PARTS * STAGE_ROOM),
-            ends: array::from_fn(|part| part * STAGE_ROOM),
-            thinning: Thinning { limit: CHUNK, distinct: CHUNK },
+            chunks: ends.iter().map(|&start| vec![start]).collect(),
+            ends,
+            store,
+            sieve: Sieve::default(),
+            limit: 4,
             scrambler: Scrambler(RandomState::default().hash_one(0)),
         }
     }
@@ -58,33 +53,89 @@ impl Default for KeySet {
 
 impl KeySet {
     pub(crate) fn extend(&mut self, keys: &[i64]) {
-        let (scrambler, stages, mut dealt) = (self.scrambler, &mut *self.stages, [(0, 0); DEAL]);
-        for keys in keys.chunks(DEAL) {
+        let (scrambler, mut dealt, mut long) = (self.scrambler, [(0, 0); 256], Vec::new());
+        for keys in keys.chunks(dealt.len()) {
             // In one loop, each load of an end would wait to learn where the key before it is stored.
             for (dealt, &key) in dealt.iter_mut().zip(keys) {
                 let hash = scrambler.scramble(key);
-                let end = &mut self.ends[(hash >> (64 - PARTS.ilog2())) as usize];
-                *dealt = (mem::replace(end, *end + 1), hash);
-            }
-            dealt[..keys.len()].iter().for_each(|&(place, hash)| stages[place] = hash);
-            for ((part, end), start) in self.parts.iter_mut().zip(&mut self.ends).zip((0..).step_by(STAGE_ROOM)) {
-                if *end >= start + STAGE {
-                    part.store(&stages[start..mem::replace(end, start)], &mut self.thinning);
+                let part = (hash >> LOW) as usize;
+                *dealt = (self.ends[part], hash);
+                if self.advance(part, 1) {
+                    long.push(part);
                 }
             }
+            let slabs = &mut *self.store.slabs;
+            for &(place, hash) in &dealt[..keys.len()] {
+                let slab = &mut *slabs[place / SLAB].0;
+                slab[place % SLAB] = hash;
+                prefetch(slab, place % SLAB + 8);
+            }
+            long.drain(..).for_each(|part| self.thin(part));
         }
     }
 
     /// The distinct keys, in no order, a run at a time.
     pub(crate) fn into_runs(mut self) -> impl Iterator<Item = BufferMut<i64>> {
-        self.parts.into_iter().enumerate().map(move |(index, mut part)| {
-            part.append(&self.stages[index * STAGE_ROOM..self.ends[index]]);
-            let mut keys = BufferMut::with_capacity(part.len);
-            part.drain(&mut self.thinning, |hashes| {
-                let pairs = keys.append(hashes.len()).iter_mut().zip(hashes);
-                pairs.for_each(|(key, &hash)| *key = self.scrambler.unscramble(hash));
-            });
-            keys
+        (0..PARTS).map(move |part| {
+            let (mut hashes, scrambler) = (self.drain(part), self.scrambler);
+            hashes.iter_mut().for_each(|hash| *hash = scrambler.unscramble(hash.cast_unsigned()));
+            hashes
+        })
+    }
+
+    /// Moves the end of `part` on, at most to that of its chunk, and says whether the part has just grown long.
+    #[inline(always)]
+    fn advance(&mut self, part: usize, count: usize) -> bool {
+        self.ends[part] += count;
+        self.ends[part].is_multiple_of(CHUNK) && self.open_chunk(part) > self.limit
+    }
+
+    #[cold]
+    fn open_chunk(&mut self, part: usize) -> usize {
+        self.ends[part] = *self.chunks[part].push_mut(self.store.take());
+        self.chunks[part].len()
+    }
+
+    fn thin(&mut self, part: usize) {
+        let hashes = self.drain(part);
+        self.open_chunk(part);
+        for hashes in hashes.chunks(CHUNK) {
+            let start = self.ends[part];
+            self.store.slabs[start / SLAB].0[start % SLAB..][..hashes.len()].copy_from_slice(cast_slice(hashes));
+            self.advance(part, hashes.len());
+        }
+        self.limit = self.limit.max(hashes.len() * 6 / CHUNK);
+    }
+
+    /// Takes all the chunks of `part`, and gives its hashes without the repeats.
+    fn drain(&mut self, part: usize) -> BufferMut<i64> {
+        let starts = mem::take(&mut self.chunks[part]);
+        let mut runs: Vec<_> =
+            starts.iter().map(|start| &self.store.slabs[start / SLAB].0[start % SLAB..][..CHUNK]).collect();
+        let last = runs.last_mut().expect("a part has an open chunk");
+        *last = &last[..self.ends[part] % CHUNK];
+        let distinct = self.sieve.distinct(&runs);
+        self.store.free.extend(starts);
+        distinct
+    }
+}
+
+/// The memory of all chunks, as one range of places.
+#[derive(Default)]
+struct Store {
+    slabs: Vec<(Box<[u64; SLAB]>, Charge)>,
+    /// Where each unused chunk starts.
+    free: Vec<usize>,
+}
+
+impl Store {
+    /// Where an unused chunk starts.
+    fn take(&mut self) -> usize {
+        self.free.pop().unwrap_or_else(|| {
+            let start = self.slabs.len() * SLAB;
+            self.slabs.push((bytemuck::zeroed_box(), Charge::new(size_of::<[u64; SLAB]>())));
+            self.free.extend((start + CHUNK..start + SLAB).step_by(CHUNK).rev());
+            start
         })
     }
 }
@@ -118,61 +169,58 @@ impl Scrambler {
 
 const _: () = assert!(Scrambler::FACTOR.wrapping_mul(Scrambler::INVERSE) == 1);
 
-impl Part {
-    #[inline(never)]
-    fn store(&mut self, stage: &[u64], thinning: &mut Thinning) {
-        self.append(stage);
-        if self.len >= thinning.limit {
-            mem::take(self).drain(thinning, |hashes| self.append(hashes));
-            thinning.limit = thinning.limit.max(self.len * 4);
-        }
-    }
+/// The table that rids one part after another of its repeats.
+///
+/// The hashes of a part all have the same top bits, so the table has the number of the round there instead. What an
+/// earlier round left is then as good as free, and need not be cleared.
+#[derive(Default)]
+struct Sieve {
+    table: BufferMut<u64>,
+    round: u64,
+    /// The distinct hashes of the last round.
+    distinct: usize,
+}
 
-    fn append(&mut self, mut keys: &[u64]) {
-        while !keys.is_empty() {
-            if self.len.is_multiple_of(CHUNK) {
-                self.chunks.push(BufferMut::with_capacity(CHUNK));
-            }
-            let (fitting, rest) = keys.split_at(keys.len().min(CHUNK - self.len % CHUNK));
-            let open = &mut self.chunks[self.len / CHUNK];
-            open.extend_from_slice(fitting);
-            (0..STAGE).step_by(8).for_each(|line| prefetch(open, open.len() + line));
-            (self.len, keys) = (self.len + fitting.len(), rest);
-        }
-    }
+impl Sieve {
+    /// The hashes in `runs`, which are of one part, without the repeats.
+    fn distinct(&mut self, runs: &[&[u64]]) -> BufferMut<i64> {
+        /// Places for each distinct hash. A collision costs a mispredicted branch, and this many still fit the cache.
+        const ROOM: usize = 8;
 
-    /// Hands its hashes to `keep`, without the repeats.
-    fn drain(self, Thinning { distinct, .. }: &mut Thinning, mut keep: impl FnMut(&[u64])) {
-        let Self { chunks, len } = self;
-        // No hash of this part has the top bits of another.
-        let Some(free) = chunks.first().map(|hashes| !hashes[0]) else { return };
-        let mut table = BufferMut::filled(free, (len + len / 4 + 1).max(4 * len.min(*distinct)));
-        let mut chunks = chunks.into_iter();
-        *distinct = 0;
-        while let Some(keys) = chunks.next() {
-            let next = chunks.as_slice().first().map_or(&[][..], |next| next);
-            let replaced = insert(&keys, next, &mut table, free);
-            let new = moves::compress(&keys, &Bitmap::test(&replaced, move |key| key == free));
-            *distinct += new.len();
-            keep(&new);
+        let len: usize = runs.iter().map(|run| run.len()).sum();
+        let size = (len + len / 4 + 1).max(ROOM * len.min(self.distinct));
+        self.round += 1;
+        if self.round == PARTS as u64 {
+            self.table.set_len(0);
+            self.round = 1;
         }
+        self.table.resize(size.max(self.table.len()), 0);
+        let mut distinct = BufferMut::with_capacity(len);
+        for (index, &hashes) in runs.iter().enumerate() {
+            let next = runs.get(index + 1).map_or(&[][..], |next| next);
+            let changes = insert(hashes, next, &mut self.table[..size], self.round);
+            distinct
+                .extend_from_slice(&moves::compress(cast_slice(hashes), &Bitmap::test(&changes, |change| change != 0)));
+        }
+        self.distinct = distinct.len();
+        distinct
     }
 }
 
-/// Adds `hashes` to `table`, and gives what was in the place of each. The `next` ones come from memory meanwhile.
-fn insert(hashes: &[u64], next: &[u64], table: &mut [u64], free: u64) -> BufferMut<u64> {
+/// Adds `hashes` to `table`, and gives the bits that each one changed. The `next` ones come from memory meanwhile.
+fn insert(hashes: &[u64], next: &[u64], table: &mut [u64], round: u64) -> BufferMut<u64> {
     const LOOK_AHEAD: usize = 16;
 
-    let size = table.len();
-    let home = |hash: u64| home((hash >> (32 - PARTS.ilog2())) as u32, size);
+    let (size, relabel) = (table.len(), hashes.first().map_or(0, |hash| (hash >> LOW ^ round) << LOW));
+    let home = |hash: u64| home((hash >> (LOW - 32)) as u32, size);
     BufferMut::from_values(hashes.iter().enumerate().map(|(slot, &hash)| {
         prefetch(next, slot);
         prefetch(table, home(hashes.get(slot + LOOK_AHEAD).map_or(0, |&later| later)));
-        let mut place = home(hash);
-        // One test, since whether a key is new is anyone's guess but a collision is rare.
-        while (table[place] ^ free).min(table[place] ^ hash) != 0 {
+        let (mut place, entry) = (home(hash), hash ^ relabel);
+        // One test for "of this round, and another", since whether a key is new is anyone's guess.
+        while (table[place] ^ entry).wrapping_sub(1) < low_bits(LOW as usize) {
             place = if place + 1 == size { 0 } else { place + 1 };
         }
-        mem::replace(&mut table[place], hash)
+        mem::replace(&mut table[place], entry) ^ entry
     }))
 }

@@ -1,12 +1,15 @@
 //! The hash table behind every grouping.
 
-use std::sync::Arc;
+use std::{hint::select_unpredictable, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::quality::RandomState;
 
 use super::{Unknown, keys::Keys};
-use crate::{Buffer, BufferMut, simd::prefetch};
+use crate::{
+    Buffer, BufferMut,
+    simd::{BLOCK, ones, prefetch},
+};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -38,7 +41,7 @@ impl<K: Keys> Default for Buckets<K> {
 }
 
 /// Keys are hashed this many at a time, and their buckets are fetched while the ones before are looked up.
-const STRIDE: usize = 32;
+const STRIDE: usize = BLOCK;
 
 #[inline(always)]
 pub(super) fn home(hash: u32, buckets: usize) -> usize {
@@ -69,7 +72,7 @@ impl<K: Keys> Table<K> {
         Arc::unwrap_or_clone(self.0).keys
     }
 
-    pub(super) fn numbers(&mut self, batch: &K::Batch, unknown: Unknown) -> Buffer<u32> {
+    pub(super) fn numbers(&mut self, batch: K::Batch<'_>, unknown: Unknown) -> Buffer<u32> {
         let (state, mut ids) = (self.0.state.clone(), BufferMut::with_len(K::len(batch)));
         let mut strides = [[(0, K::Tag::zeroed()); STRIDE]; 2];
         let [these, next] = &mut strides;
@@ -89,20 +92,40 @@ impl<K: Keys> Table<K> {
 }
 
 /// The keys of a batch from `start`, hashed and tagged, and the ones after them.
-struct Stride<'a, K: Keys> {
-    batch: &'a K::Batch,
+struct Stride<'a, 'b, K: Keys> {
+    batch: K::Batch<'b>,
     start: usize,
     these: &'a [(u32, K::Tag); STRIDE],
     next: &'a [(u32, K::Tag); STRIDE],
 }
 
-impl<K: Keys> Stride<'_, K> {
+impl<K: Keys> Stride<'_, '_, K> {
+    /// Numbers the keys that lie at their home or next to it, and gives the others' indices.
+    ///
+    /// That is most keys, and it takes no branch, so nothing holds up the fetching for the next stride.
+    #[inline(always)]
+    fn glance(&self, buckets: &[Bucket<K::Tag>], ids: &mut [u32]) -> impl Iterator<Item = usize> + use<K> {
+        let mut missed = 0;
+        for (index, id) in (0..STRIDE).zip(ids) {
+            let ((hash, tag), later) = (&self.these[index], home(self.next[index].0, buckets.len()));
+            prefetch(buckets, later);
+            prefetch(buckets, later + 1);
+            let place = home(*hash, buckets.len());
+            let bucket = &buckets[(place + usize::from(buckets[place].hash != *hash)) & (buckets.len() - 1)];
+            *id = select_unpredictable(K::is_surely(tag, &{ bucket.tag }), bucket.id, 0);
+            missed |= u64::from(*id == 0) << index;
+        }
+        // The others are new or far from home, and their search often goes on into the next cache line.
+        for place in ones(missed).map(|index| home(self.these[index].0, buckets.len())) {
+            prefetch(buckets, place + 64 / size_of::<Bucket<K::Tag>>());
+        }
+        ones(missed)
+    }
+
     /// The bucket that holds the key at `index`, or else the free one where it would go.
     #[inline(always)]
     fn search(&self, index: usize, buckets: &[Bucket<K::Tag>], keys: &K) -> usize {
-        let ((hash, tag), later) = (self.these[index], home(self.next[index].0, buckets.len()));
-        prefetch(buckets, later);
-        prefetch(buckets, later + 1);
+        let (hash, tag) = self.these[index];
         probe(
             buckets,
             hash,
@@ -120,8 +143,8 @@ impl<K: Keys> Buckets<K> {
     #[inline(always)]
     fn find(&self, stride: &Stride<K>, ids: &mut [u32]) {
         let buckets = &*self.buckets;
-        for (index, id) in (0..STRIDE).zip(ids) {
-            *id = buckets[stride.search(index, buckets, &self.keys)].id;
+        for index in stride.glance(buckets, ids) {
+            ids[index] = buckets[stride.search(index, buckets, &self.keys)].id;
         }
     }
 
@@ -135,14 +158,14 @@ impl<K: Keys> Buckets<K> {
             self.buckets = doubled(&self.buckets);
         }
         let buckets = &mut *self.buckets;
-        for (index, id) in (0..STRIDE).zip(ids) {
+        for index in stride.glance(buckets, ids) {
             let bucket = &mut buckets[stride.search(index, buckets, &self.keys)];
             if bucket.id == 0 {
                 let (hash, tag) = stride.these[index];
                 *bucket = Bucket { tag, hash, id: u32::try_from(self.keys.end()).expect("under 2^32 groups") };
                 self.keys.push(stride.batch, stride.start + index);
             }
-            *id = bucket.id;
+            ids[index] = bucket.id;
         }
     }
 }

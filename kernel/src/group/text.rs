@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::{Unknown, keys::OwnedTexts, table::Table};
-use crate::{Bitmap, Buffer, BufferMut, Texts, View, moves};
+use crate::{Bitmap, Buffer, BufferMut, Texts, View, moves, vector::Sources};
 
 /// The places in the cache. Texts that share one take the slow route, so there are many for each.
 const PLACES: usize = 1 << 12;
@@ -27,7 +27,7 @@ fn place(view: View) -> usize {
 impl TextIds {
     pub(super) fn numbers(&mut self, texts: &Texts, unknown: Unknown) -> Buffer<u32> {
         if texts.len() < PLACES / 2 || self.table.end() > MOST_TEXTS {
-            return self.table.numbers(texts, unknown);
+            return self.table.numbers(Sources::new(texts).reader(), unknown);
         }
         self.views.resize(PLACES, View(0));
         self.ids.resize(PLACES, 0);
@@ -37,9 +37,8 @@ impl TextIds {
 
         let missed = Bitmap::test(&found, |id| id == 0).indices();
         let (rest, slots) = (texts.with_views(moves::gather(texts.views(), &missed)), &mut *found);
-        for ((&slot, &view), &id) in
-            missed.iter().zip(rest.views().iter()).zip(self.table.numbers(&rest, unknown).iter())
-        {
+        let learnt = self.table.numbers(Sources::new(&rest).reader(), unknown);
+        for ((&slot, &view), &id) in missed.iter().zip(rest.views().iter()).zip(learnt.iter()) {
             slots[slot as usize] = id;
             if ids[place(view)] == 0 && view.size() <= View::INLINE {
                 (views[place(view)], ids[place(view)]) = (view, id);

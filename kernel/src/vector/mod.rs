@@ -15,5 +15,6 @@ pub use flat::Flat;
 pub(crate) use flat::with_numbers;
 pub use native::Native;
 pub use nullable::Vector;
-pub use text::{Texts, TextsMut, View};
+pub(crate) use text::{Sources, TextReader, head};
+pub use text::{Texts, TextsMut, View, leading_bytes};
 pub use values::Values;

@@ -2,8 +2,10 @@
 
 use std::{fmt, hint::select_unpredictable, sync::Arc};
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast, cast_slice};
+use bytemuck::{Pod, Zeroable, bytes_of, cast, cast_ref, cast_slice};
 use bytes::Bytes;
+use smallvec::SmallVec;
+use wide::u8x16;
 
 use crate::{Buffer, BufferMut};
 
@@ -13,19 +15,29 @@ use crate::{Buffer, BufferMut};
 /// up to 12 bytes   | length | bytes, then zeros        |
 /// longer           | length | prefix | buffer | offset |
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct View(pub u128);
 
-/// For each length up to the first that is not inline, the bits of a view that hold text.
-static KEPT: [u128; View::INLINE + 2] = {
-    let (mut masks, mut len) = ([0xffff_ffff << 32; View::INLINE + 2], 0);
-    while len <= View::INLINE {
-        masks[len] = ((1 << (8 * len)) - 1) << 32;
-        len += 1;
+/// `N` bytes, up to 32, of which the first `count` are all ones and the rest zeros.
+///
+/// ```
+/// assert_eq!(striate_kernel::leading_bytes::<3>(2), [255, 255, 0]);
+/// ```
+#[inline(always)]
+pub fn leading_bytes<const N: usize>(count: usize) -> [u8; N] {
+    static WINDOW: [[u8; 32]; 2] = [[u8::MAX; 32], [0; 32]];
+    *WINDOW.as_flattened()[32 - count.min(N)..].first_chunk().expect("at most 32 bytes")
+}
+
+/// The first sixteen of `bytes`, padded with zeros. Reading past a text's end makes its copy a fixed one.
+#[inline(always)]
+pub(crate) fn head(bytes: &[u8]) -> [u8; 16] {
+    match bytes.first_chunk() {
+        Some(&head) => head,
+        None => bytes.iter().rev().fold(0, |head, &byte| head << 8 | u128::from(byte)).to_le_bytes(),
     }
-    masks
-};
+}
 
 impl View {
     /// The longest text that a view holds by itself.
@@ -34,14 +46,23 @@ impl View {
     /// A view of the `len` bytes at `offset` in `data`, which is buffer number `buffer`.
     #[inline(always)]
     pub fn new(data: &[u8], buffer: u32, offset: usize, len: usize) -> Self {
-        // Reading past the text's end makes the copy a fixed one, with no branch on the length.
-        let head = match data[offset..].first_chunk() {
-            Some(&head) => u128::from_le_bytes(head),
-            None => data[offset..].iter().rev().fold(0, |head, &byte| head << 8 | u128::from(byte)),
-        };
-        let head = head << 32 & KEPT[len.min(Self::INLINE + 1)];
-        let place = select_unpredictable(len <= Self::INLINE, 0, u64::from(buffer) | (offset as u64) << 32);
-        Self(u128::from(place) << 64 | head | u128::from(len as u32))
+        Self::with_head(head(&data[offset..]), len, buffer, offset)
+    }
+
+    /// A view of the `len` bytes at `offset` in buffer number `buffer`, given the sixteen from there on.
+    #[inline(always)]
+    pub fn with_head(head: [u8; 16], len: usize, buffer: u32, offset: usize) -> Self {
+        let [first, second, third, _]: [u32; 4] = cast(head);
+        Self::with_length(cast([len as u32, first, second, third]), buffer, offset)
+    }
+
+    /// The same, given the text's length in four bytes and then the twelve from `offset` on, as a PLAIN page has them.
+    #[inline(always)]
+    pub fn with_length(stored: [u8; 16], buffer: u32, offset: usize) -> Self {
+        let len = cast::<_, Self>(stored).size();
+        let place = u64::from(buffer) | (offset as u64) << 32;
+        let (held, place) = select_unpredictable(len <= Self::INLINE, (len, 0), (4, place));
+        cast(u8x16::from_array(stored) & u8x16::from_array(leading_bytes(4 + held)) | cast::<_, u8x16>([0, place]))
     }
 
     /// The text's length in bytes.
@@ -60,20 +81,11 @@ impl View {
         }
     }
 
-    /// The text of the first of `views`, and whatever lies after it, so that SIMD can read whole blocks.
-    #[inline(always)]
-    pub(crate) fn onward<'a>(views: &'a [Self], buffers: &'a [Bytes]) -> &'a [u8] {
-        let [len, _, buffer, offset] = cast::<_, [u32; 4]>(views[0]).map(|field| field as usize);
-        // Lengths on either side of the limit are often mixed, so this must not branch on them.
-        let is_inline = len <= Self::INLINE;
-        let apart = buffers.get(select_unpredictable(is_inline, 0, buffer)).map_or(&[][..], |buffer| buffer);
-        &select_unpredictable(is_inline, cast_slice(views), apart)[select_unpredictable(is_inline, 4, offset)..]
-    }
-
     /// The same text, once `count` more buffers have been put before its own.
     #[inline(always)]
     fn after_buffers(self, count: usize) -> Self {
-        Self(self.0 + ((select_unpredictable(self.size() <= Self::INLINE, 0, count) as u128) << 64))
+        let [len, prefix, buffer, offset]: [u32; 4] = cast(self);
+        cast([len, prefix, buffer + select_unpredictable(len as usize <= Self::INLINE, 0, count as u32), offset])
     }
 }
 
@@ -155,6 +167,43 @@ impl Texts {
             buffers.extend_from_slice(&part.buffers);
         }
         Self::new(views.freeze(), buffers)
+    }
+}
+
+/// Where the bytes of some [`Texts`] lie: in their views, and then in each buffer.
+pub(crate) struct Sources<'a>(SmallVec<[&'a [u8]; 4]>);
+
+impl<'a> Sources<'a> {
+    pub(crate) fn new(texts: &'a Texts) -> Self {
+        Self([cast_slice(&texts.views)].into_iter().chain(texts.buffers.iter().map(|buffer| &**buffer)).collect())
+    }
+
+    #[inline(always)]
+    pub(crate) fn reader(&self) -> TextReader<'_> {
+        TextReader { views: cast_slice(self.0[0]), sources: &self.0 }
+    }
+}
+
+/// Finds texts without a branch on their length, since those on either side of the inline limit are often mixed.
+#[derive(Clone, Copy)]
+pub(crate) struct TextReader<'a> {
+    pub(crate) views: &'a [View],
+    sources: &'a [&'a [u8]],
+}
+
+impl<'a> TextReader<'a> {
+    #[inline(always)]
+    pub(crate) fn get(self, slot: usize) -> &'a [u8] {
+        &self.onward(&self.views[slot], slot)[..self.views[slot].size()]
+    }
+
+    /// The text of `view`, which is at `slot`, and whatever lies after it, so that SIMD can read whole blocks.
+    #[inline(always)]
+    pub(crate) fn onward(self, view: &View, slot: usize) -> &'a [u8] {
+        let [len, _, buffer, offset] = cast_ref::<_, [u32; 4]>(view).map(|field| field as usize);
+        let is_inline = len <= View::INLINE;
+        let source = self.sources[select_unpredictable(is_inline, 0, buffer + 1)];
+        &source[select_unpredictable(is_inline, slot * size_of::<View>() + 4, offset)..]
     }
 }
 

@@ -7,6 +7,7 @@ mod keys;
 mod levels;
 mod logic;
 mod nesting;
+mod searches;
 mod sketches;
 mod vectors;
 

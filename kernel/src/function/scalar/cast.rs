@@ -88,7 +88,10 @@ pub(crate) fn parse_bool(text: &[u8]) -> Option<bool> {
 }
 
 pub(crate) fn parse_exact(text: &[u8], ty: Type) -> Option<i128> {
-    notation::parse_exact(str::from_utf8(text).ok()?, ty)
+    match (ty, notation::parse_digits(text)) {
+        (Type::Int { bits: 64.., .. }, Some(number)) => Some(number.into()),
+        _ => notation::parse_exact(str::from_utf8(text).ok()?, ty),
+    }
 }
 
 pub(crate) fn parse_float<T: FromStr>(text: &[u8]) -> Option<T> {

@@ -2,19 +2,13 @@
 
 use memchr::memmem::Finder;
 
-use super::{
-    scan::{Part, contains},
-    text::Text,
-};
-use crate::{function::pattern::Pattern, simd::Simd};
+use crate::function::pattern::Pattern;
 
 /// What lies around and between the `%` of a pattern.
 pub struct Pieces {
     first: Box<[u8]>,
     middle: Vec<Finder<'static>>,
     last: Box<[u8]>,
-    /// The piece that is likeliest to rule a text out.
-    longest: Part,
 }
 
 impl Pattern for Pieces {
@@ -22,14 +16,12 @@ impl Pattern for Pieces {
         let pieces: Vec<_> = source.split(|&byte| byte == b'%').collect();
         let &[first, ref middle @ .., last] = &pieces[..] else { return Err("a pattern with no %".into()) };
         let finder = |piece: &&[u8]| Finder::new(piece).into_owned();
-        let longest = Part::compile(pieces.iter().max_by_key(|piece| piece.len()).unwrap_or(&first))?;
-        Ok(Self { first: first.into(), middle: middle.iter().map(finder).collect(), last: last.into(), longest })
+        Ok(Self { first: first.into(), middle: middle.iter().map(finder).collect(), last: last.into() })
     }
 }
 
-#[inline(always)]
-pub fn matches(simd: impl Simd, text: &Text, pieces: &Pieces) -> bool {
-    contains(simd, text, &pieces.longest) && pieces.find(text).is_some()
+pub fn matches(text: &[u8], pieces: &Pieces) -> bool {
+    pieces.find(text).is_some()
 }
 
 impl Pieces {

@@ -24,12 +24,12 @@ pub fn matches(text: &[u8], regex: &Regex) -> bool {
     regex.is_match(text)
 }
 
-pub fn extract(text: &[u8], regex: &Regex, group: i64, out: &mut Vec<u8>) {
+pub fn extract<'a>(text: &'a [u8], regex: &Regex, group: i64) -> &'a [u8] {
     let found = match usize::try_from(group) {
         Ok(0) => regex.find(text),
         group => group.ok().and_then(|group| regex.captures(text)?.get(group)),
     };
-    out.extend_from_slice(found.map_or(&[], |found| found.as_bytes()));
+    found.map_or(&[], |found| found.as_bytes())
 }
 
 pub fn replace(text: &[u8], regex: &Regex, other: &[u8], options: &[u8], out: &mut Vec<u8>) -> Option<()> {

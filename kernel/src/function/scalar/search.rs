@@ -23,12 +23,16 @@ pub fn ends_with(text: &[u8], part: &[u8]) -> bool {
     text.ends_with(part)
 }
 
+pub fn contains(text: &[u8], part: &Finder) -> bool {
+    part.find(text).is_some()
+}
+
 pub fn find(text: &[u8], part: &Finder) -> i64 {
     part.find(text).map_or(0, |at| text::count(&text[..at]) + 1)
 }
 
 /// The pieces of `text` between the occurrences of a separator that is not empty.
-fn pieces<'a>(text: &'a [u8], separator: &'a Finder) -> impl Iterator<Item = &'a [u8]> {
+fn pieces<'a>(text: &'a [u8], separator: &Finder) -> impl Iterator<Item = &'a [u8]> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest?;
@@ -50,7 +54,7 @@ pub fn replace(text: &[u8], part: &Finder, other: &[u8], out: &mut Vec<u8>) -> O
 }
 
 /// An empty separator parts each character from the next.
-pub fn split_part(text: &[u8], separator: &Finder, n: i64, out: &mut Vec<u8>) {
+pub fn split_part<'a>(text: &'a [u8], separator: &Finder, n: i64) -> &'a [u8] {
     fn nth<'a, I: Iterator<Item = &'a [u8]>>(pieces: impl Fn() -> I, n: i64) -> Option<&'a [u8]> {
         pieces().nth(usize::try_from(if n < 0 { pieces().count() as i64 + n } else { n - 1 }).ok()?)
     }
@@ -59,5 +63,5 @@ pub fn split_part(text: &[u8], separator: &Finder, n: i64, out: &mut Vec<u8>) {
     } else {
         nth(|| pieces(text, separator), n)
     };
-    out.extend_from_slice(piece.unwrap_or_default());
+    piece.unwrap_or_default()
 }

@@ -2,9 +2,13 @@
 
 use std::{io::Write, ops::Deref};
 
-use bytes::Bytes;
+use bytemuck::cast;
 
-use crate::{View, simd::first_block};
+use crate::{
+    View,
+    simd::first_block,
+    vector::{TextReader, head},
+};
 
 /// The most bytes in a text that a function makes.
 pub const LONGEST: usize = 1 << 30;
@@ -12,16 +16,14 @@ pub const LONGEST: usize = 1 << 30;
 /// One text, with its view at hand, which often answers without a look at the bytes.
 pub struct Text<'a> {
     view: &'a View,
-    /// This view and those after it.
-    views: &'a [View],
-    buffers: &'a [Bytes],
+    slot: usize,
+    reader: TextReader<'a>,
 }
 
 impl<'a> Text<'a> {
-    /// The first of `views`.
     #[inline(always)]
-    pub fn new(views: &'a [View], buffers: &'a [Bytes]) -> Self {
-        Self { view: &views[0], views, buffers }
+    pub(crate) fn new(reader: TextReader<'a>, slot: usize) -> Self {
+        Self { view: &reader.views[slot], slot, reader }
     }
 
     /// Its length in bytes.
@@ -36,10 +38,18 @@ impl<'a> Text<'a> {
         (self.view.0 >> 32) as u32
     }
 
+    /// A view of `part`, which is empty or lies within this text.
+    #[inline(always)]
+    pub fn view_of(&self, part: &[u8]) -> View {
+        let (onward, [_, _, buffer, offset]) = (self.onward(), cast::<_, [u32; 4]>(*self.view));
+        let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - onward.as_ptr().addr() };
+        View::with_head(head(&onward[start..]), part.len(), buffer, offset as usize + start)
+    }
+
     /// Its bytes and whatever lies after them, so that SIMD can read whole blocks.
     #[inline(always)]
     pub fn onward(&self) -> &'a [u8] {
-        View::onward(self.views, self.buffers)
+        self.reader.onward(self.view, self.slot)
     }
 }
 
@@ -48,13 +58,17 @@ impl Deref for Text<'_> {
 
     #[inline(always)]
     fn deref(&self) -> &[u8] {
-        self.view.bytes(self.buffers)
+        &self.onward()[..self.size()]
     }
 }
 
 #[inline(always)]
 pub fn equal(a: &Text, b: &Text) -> bool {
-    if b.size() <= View::INLINE { a.view == b.view } else { a.view.0 as u64 == b.view.0 as u64 && **a == **b }
+    if b.size() <= View::INLINE {
+        return a.view == b.view;
+    }
+    // Texts that begin alike often end differently.
+    a.view.0 as u64 == b.view.0 as u64 && a.last_chunk::<8>() == b.last_chunk() && **a == **b
 }
 
 #[inline(always)]
@@ -97,24 +111,28 @@ pub fn count(text: &[u8]) -> i64 {
 }
 
 /// `text` split after `count` characters, or at its nearer end.
+#[inline(always)]
 fn split(text: &[u8], count: i64) -> (&[u8], &[u8]) {
     let count = count.clamp(0, text.len() as i64) as usize;
     // The byte after an ASCII one starts a character.
     text.split_at(if text[..count].is_ascii() { count } else { characters(text).take(count).map(<[u8]>::len).sum() })
 }
 
-pub fn substring(text: &[u8], start: i64, length: i64, out: &mut Vec<u8>) {
+#[inline(always)]
+pub fn substring(text: &[u8], start: i64, length: i64) -> &[u8] {
     let start = if start < 0 { count(text) + start } else { start - 1 };
     let end = start.saturating_add(length);
-    out.extend_from_slice(split(split(text, start.max(end)).0, start.min(end)).1);
+    split(split(text, start.max(end)).0, start.min(end)).1
 }
 
-pub fn left(text: &[u8], n: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(split(text, if n < 0 { count(text) + n } else { n }).0);
+#[inline(always)]
+pub fn left(text: &[u8], n: i64) -> &[u8] {
+    split(text, if n < 0 { count(text) + n } else { n }).0
 }
 
-pub fn right(text: &[u8], n: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(split(text, if n < 0 { n.saturating_neg() } else { count(text) - n }).1);
+#[inline(always)]
+pub fn right(text: &[u8], n: i64) -> &[u8] {
+    split(text, if n < 0 { n.saturating_neg() } else { count(text) - n }).1
 }
 
 /// Whether one of the characters of `set` is this one.
@@ -122,27 +140,26 @@ fn is_among(character: &[u8], set: &[u8]) -> bool {
     characters(set).any(|member| member == character)
 }
 
-fn trimmed_start<'a>(text: &'a [u8], set: &[u8]) -> &'a [u8] {
+#[inline(always)]
+pub fn trim<'a>(text: &'a [u8], set: &[u8]) -> &'a [u8] {
+    trim_end(trim_start(text, set), set)
+}
+
+#[inline(always)]
+pub fn trim_start<'a>(text: &'a [u8], set: &[u8]) -> &'a [u8] {
     &text[match set {
         [only] => text.iter().take_while(|&byte| byte == only).count(),
         _ => characters(text).take_while(|character| is_among(character, set)).map(<[u8]>::len).sum(),
     }..]
 }
 
-pub fn trim(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
-    trim_end(trimmed_start(text, set), set, out);
-}
-
-pub fn trim_start(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
-    out.extend_from_slice(trimmed_start(text, set));
-}
-
-pub fn trim_end(text: &[u8], set: &[u8], out: &mut Vec<u8>) {
+#[inline(always)]
+pub fn trim_end<'a>(text: &'a [u8], set: &[u8]) -> &'a [u8] {
     let dropped = match set {
         [only] => text.iter().rev().take_while(|&byte| byte == only).count(),
         _ => characters(text).rev().take_while(|character| is_among(character, set)).map(<[u8]>::len).sum(),
     };
-    out.extend_from_slice(&text[..text.len() - dropped]);
+    &text[..text.len() - dropped]
 }
 
 /// Writes as many characters of `filler`, over and over, as `text` lacks of `length`.
@@ -150,7 +167,7 @@ fn fill(text: &[u8], length: i64, filler: &[u8], out: &mut Vec<u8>) -> Option<()
     let lacking = length.saturating_sub(count(text));
     if lacking > 0 {
         repeat(filler, lacking.checked_div(count(filler))?, out)?;
-        left(filler, lacking % count(filler), out);
+        out.extend_from_slice(left(filler, lacking % count(filler)));
     }
     Some(())
 }
