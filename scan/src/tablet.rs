@@ -9,7 +9,7 @@ use striate_kernel::{Bitmap, Nesting, Vector};
 use crate::{Error, Sieve, Skipping};
 
 /// The default for [`Request::batch_slots`]: enough to hide the cost of each step, with vectors that stay in cache.
-pub const BATCH_SLOTS: usize = 60 << 10;
+pub const BATCH_SLOTS: usize = 64_000;
 
 /// Why a call gave no answer.
 #[derive(Debug)]

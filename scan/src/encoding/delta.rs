@@ -1,31 +1,35 @@
 //! DELTA_BINARY_PACKED.
 
+use bytemuck::Pod;
 use striate_kernel::{BufferMut, unpack};
 
 use super::{Cursor, MAX_DECODED};
 
-/// Reads up to `most` integers, and leaves `input` after them. Those of 32 bits are right in their low half.
-pub(super) fn integers(input: &mut Cursor, most: usize) -> Option<BufferMut<i64>> {
+/// Reads up to `most` integers, each as what `narrow` keeps of it, and leaves `input` after them. Those of 32 bits are
+/// right in their low half.
+pub(super) fn integers<T: Pod>(input: &mut Cursor, most: usize, narrow: impl Fn(i64) -> T) -> Option<BufferMut<T>> {
     let (block_len, miniblocks, count, mut last) = (input.length()?, input.length()?, input.length()?, input.zigzag()?);
     let miniblock_len = block_len.checked_div(miniblocks).filter(|&len| len > 0 && len % 8 == 0)?;
     if count > most.min(MAX_DECODED / size_of::<i64>()) {
         return None;
     }
-    let (mut values, mut scratch) = (BufferMut::with_capacity(count.min(input.0.len())), BufferMut::default());
-    values.extend_from_slice(&[last][..count.min(1)]);
+    let (mut values, mut scratch) = (BufferMut::with_capacity(count.min(8 * input.0.len())), BufferMut::default());
+    values.extend_from_slice(&[narrow(last)][..count.min(1)]);
     while values.len() < count {
         let least = input.zigzag()?;
-        for &width in input.take(miniblocks)? {
-            // Miniblocks past the last value have no bytes, and any width.
-            let len = miniblock_len.min(count - values.len());
+        // Miniblocks of one width are unpacked as one.
+        for widths in input.take(miniblocks)?.chunk_by(u8::eq) {
+            // Those past the last value have no bytes, and any width.
+            let len = (widths.len() * miniblock_len).min(count - values.len());
             if len == 0 {
                 break;
             }
-            map_packed(input.0, width, values.append(len), &mut scratch, |delta| {
+            map_packed(input.0, widths[0], values.append(len), &mut scratch, |delta| {
                 last = last.wrapping_add(least.wrapping_add(delta as i64));
-                last
+                narrow(last)
             })?;
-            input.take((miniblock_len / 8).saturating_mul(width.into()).min(input.0.len()))?;
+            let groups = len.div_ceil(miniblock_len) * (miniblock_len / 8);
+            input.take(groups.saturating_mul(widths[0].into()).min(input.0.len()))?;
         }
     }
     Some(values)

@@ -37,8 +37,11 @@ impl Decoder {
             (PLAIN_DICTIONARY | RLE_DICTIONARY, _) if !bytes.is_empty() => return runs(1, bytes[0]),
             (RLE, BOOLEAN) if bytes.len() >= 4 => return runs(4, 1),
             (PLAIN, _) => Some(format.plain(bytes, most)),
-            (DELTA_BINARY_PACKED, INT32 | INT64) => {
-                delta::integers(&mut Cursor(&bytes), most).map(|integers| format.integers(integers.into()))
+            (DELTA_BINARY_PACKED, INT32) => {
+                delta::integers(&mut Cursor(&bytes), most, |n| n as i32).map(|all| format.integers(all.into()))
+            }
+            (DELTA_BINARY_PACKED, INT64) => {
+                delta::integers(&mut Cursor(&bytes), most, |n| n).map(|all| format.integers(all.into()))
             }
             (DELTA_LENGTH_BYTE_ARRAY, BYTE_ARRAY) => texts::delta_length(bytes, most).map(|texts| format.texts(texts)),
             (DELTA_BYTE_ARRAY, BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY) => {

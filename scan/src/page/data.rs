@@ -3,7 +3,7 @@
 use std::{mem, ops::Range};
 
 use bytes::Bytes;
-use parquet::basic::{CompressionCodec, Encoding};
+use parquet::basic::CompressionCodec;
 use striate_kernel::{BufferMut, Hybrid, Levels};
 
 use super::{
@@ -27,7 +27,7 @@ pub(super) struct DataPage {
     unread: usize,
     /// The values of the slots whose definition levels were read last, counted along the page.
     pub values: Range<usize>,
-    header: Header,
+    pub header: Header,
     section: Section,
 }
 
@@ -93,10 +93,6 @@ impl DataPage {
     /// Notes how many of the slots just read have a value.
     pub fn count_values(&mut self, count: usize) {
         self.values = self.values.end..self.values.end + count;
-    }
-
-    pub fn is_coded(&self) -> bool {
-        matches!(self.header.encoding(), Ok(Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY))
     }
 
     fn decoder(&mut self, format: &Format) -> Result<&mut Decoder> {

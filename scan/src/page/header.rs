@@ -86,6 +86,11 @@ impl Header {
         Some(Self { kind, count, encoding, plain_len: outer[2]?, stored_len: outer[3]?, checksum })
     }
 
+    /// Whether the values are codes into a dictionary.
+    pub fn is_coded(&self) -> bool {
+        matches!(self.encoding(), Ok(Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY))
+    }
+
     /// How the values are encoded.
     pub fn encoding(&self) -> Result<Encoding> {
         let known = Encoding::VARIANTS.iter().copied().find(|&known| known as usize == self.encoding);

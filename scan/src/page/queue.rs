@@ -100,6 +100,15 @@ impl Pages {
         Ok(Some((page.row, self.next_slot)))
     }
 
+    /// How many slots from `slot` on lie in one page of values that are not coded, if reading has come that far.
+    pub fn flat_slots(&mut self, slot: u64, supplied: &Window) -> Result<Option<usize>, Stop> {
+        Ok(match self.loaded.iter().find(|page| page.slots.end > slot) {
+            Some(page) => (!page.header.is_coded()).then_some((page.slots.end - slot) as usize),
+            None if self.loaded.is_empty() || slot != self.next_slot => None,
+            None => self.peek(supplied)?.filter(|page| !page.header.is_coded()).map(|page| page.header.count),
+        })
+    }
+
     /// Starts again from the first page, and never jumps.
     pub fn rewind(&mut self) {
         *self = Self::new(self.chunk.bytes.clone(), self.format);
@@ -195,15 +204,16 @@ impl Pages {
 
     /// The non-null values of `slots`, whose definition levels were the last to be read.
     pub fn read_values(&mut self, slots: Range<u64>, supplied: &Window) -> Result<Values, Stop> {
-        let coded = overlapping(&mut self.loaded, &slots).any(|(page, _)| page.is_coded() && !page.values.is_empty());
+        let coded =
+            overlapping(&mut self.loaded, &slots).any(|(page, _)| page.header.is_coded() && !page.values.is_empty());
         let dictionary = if coded { self.dictionary(supplied)? } else { None };
 
         let pages = overlapping(&mut self.loaded, &slots).map(|(page, _)| page);
         let mut pages: Vec<_> = pages.filter(|page| !page.values.is_empty()).collect();
         let mut parts = Vec::new();
-        for alike in pages.chunk_by_mut(|page, next| page.is_coded() && next.is_coded()) {
+        for alike in pages.chunk_by_mut(|page, next| page.header.is_coded() && next.header.is_coded()) {
             parts.push(match &dictionary {
-                _ if !alike[0].is_coded() => alike[0].read_flat(&self.format)?.into(),
+                _ if !alike[0].header.is_coded() => alike[0].read_flat(&self.format)?.into(),
                 Some(dictionary) => read_coded(alike, dictionary.clone(), &self.format)?.into(),
                 None => return Err(corrupt("a page has codes, but there is no dictionary").into()),
             });

@@ -29,6 +29,9 @@ const BATCH_BYTES: u64 = 32 << 20;
 const BATCH_SLOTS_IN_ALL: usize = 1 << 19;
 const FEWEST_SLOTS: usize = 8192;
 
+/// Joining pages costs less than a batch that is cut to under this share of its length.
+const SHORTEST_SHARE: usize = 8;
+
 /// The [`Tablet`] of a Parquet row group.
 pub struct RowGroup {
     file: ParquetFile,
@@ -149,12 +152,11 @@ impl RowGroup {
         self.choose_records()?;
         let Some(Range { start, end }) = self.wanted.next_from(self.current.end) else { return Ok(false) };
         let mut len = (end - start).min(self.longest) as usize;
-        for Shape { leader, records, .. } in &mut self.shapes {
-            if let Some(records) = records {
-                let Leaf { field, pages, .. } = &mut self.leaves[*leader];
-                let skipped = records.skip_to(start, pages, &self.supplied);
-                let whole = skipped.and_then(|()| records.look_ahead(len, pages, &self.supplied));
-                len = whole.map_err(|stop| self.file.blame(*field, stop))?;
+        for has_lists in [true, false] {
+            for shape in 0..self.shapes.len() {
+                if self.shapes[shape].records.is_some() == has_lists {
+                    len = self.reach(shape, start, len)?;
+                }
             }
         }
 
@@ -172,6 +174,31 @@ impl RowGroup {
         }
         self.leaves.iter_mut().for_each(|leaf| leaf.enter(self.shapes[leaf.shape].slots.clone()));
         Ok(true)
+    }
+
+    /// How many of the `most` records or slots from `start` on a batch can take, as far as one shape goes.
+    ///
+    /// A batch ends with a page of flat values if it can, and then uses them where they lie.
+    fn reach(&mut self, shape: usize, start: u64, most: usize) -> Result<usize, Stop> {
+        let (Shape { leader, records, .. }, supplied) = (&mut self.shapes[shape], &self.supplied);
+        let blame = |leaf: &Leaf, stop| self.file.blame(leaf.field, stop);
+        let first_slot = match (&mut *records, &mut self.leaves[*leader]) {
+            (Some(records), leaf) => {
+                records.skip_to(start, &mut leaf.pages, supplied).map_err(|stop| blame(leaf, stop))?
+            }
+            (None, _) => start,
+        };
+        let longest = if records.is_some() { self.longest as usize } else { most };
+        let mut slots = longest;
+        for leaf in self.leaves.iter_mut().filter(|leaf| leaf.shape == shape) {
+            let flat = leaf.pages.flat_slots(first_slot, supplied).map_err(|stop| blame(leaf, stop))?;
+            if let Some(flat) = flat.filter(|&flat| flat > longest / SHORTEST_SHARE) {
+                // Two halves, where a whole batch would leave a stub.
+                slots = slots.min(if flat > longest { flat.div_ceil(2) } else { flat });
+            }
+        }
+        let (Some(records), leaf) = (records, &mut self.leaves[*leader]) else { return Ok(slots) };
+        records.look_ahead(most, slots, &mut leaf.pages, supplied).map_err(|stop| blame(leaf, stop))
     }
 
     /// Asks a leaf at or beneath `field`, if possible one whose levels are decoded already.

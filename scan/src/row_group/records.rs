@@ -14,7 +14,7 @@ use crate::{
 pub(super) const RECORD_SLOTS: usize = 1 << 26;
 
 pub(super) struct Records {
-    /// The most slots in a batch of more than one record.
+    /// The most slots to pass over at once, unless one record has more.
     budget: usize,
     /// The levels that are decoded, but in no batch yet.
     ahead: Levels,
@@ -40,8 +40,8 @@ impl Records {
         }
     }
 
-    /// Passes over the records before `row`.
-    pub fn skip_to(&mut self, row: u64, pages: &mut Pages, supplied: &Window) -> Result<(), Stop> {
+    /// Passes over the records before `row`, and gives its first slot.
+    pub fn skip_to(&mut self, row: u64, pages: &mut Pages, supplied: &Window) -> Result<u64, Stop> {
         while self.row < row || self.jumped {
             if self.jumped {
                 pages.read_repetition(self.slot, 1, &mut self.ahead, supplied)?;
@@ -54,17 +54,23 @@ impl Records {
             } else if let Some((row, slot)) = pages.jump(self.row..row, supplied)? {
                 *self = Self { row, slot, jumped: true, ..Self::new(self.ahead.max(), self.budget) };
             } else {
-                let count = self.look_ahead((row - self.row).min(self.budget as u64) as usize, pages, supplied)?;
+                let count = self.look_ahead((row - self.row) as usize, self.budget, pages, supplied)?;
                 pages.release(self.take(count).0.end);
             }
         }
-        Ok(())
+        Ok(self.slot)
     }
 
-    /// How many whole records come next within a batch's budget: at least one, and at most `most`.
-    pub fn look_ahead(&mut self, most: usize, pages: &mut Pages, supplied: &Window) -> Result<usize, Stop> {
+    /// How many whole records come next within `budget` slots: at least one, and at most `most`.
+    pub fn look_ahead(
+        &mut self,
+        most: usize,
+        budget: usize,
+        pages: &mut Pages,
+        supplied: &Window,
+    ) -> Result<usize, Stop> {
         // A record is known to be whole when the next one starts, or the chunk ends.
-        let mut goal = self.budget + 1;
+        let (most, mut goal) = (most.min(budget), budget + 1);
         loop {
             let (slot, short) = (self.slot + self.ahead.len() as u64, goal.saturating_sub(self.ahead.len()));
             let ended = short > 0 && pages.read_repetition(slot, short, &mut self.ahead, supplied)? == 0;
@@ -78,8 +84,8 @@ impl Records {
                 return Err(corrupt(format!("the column chunk {cause}")).into());
             }
             let whole = self.starts.count_ones() - usize::from(!ended);
-            if len > self.budget && whole > 0 {
-                return Ok((self.starts.rank(self.budget + 1) - 1).clamp(1, most));
+            if len > budget && whole > 0 {
+                return Ok((self.starts.rank(budget + 1) - 1).clamp(1, most));
             } else if ended || whole >= most {
                 return Ok(whole.min(most));
             } else if len > RECORD_SLOTS {
