@@ -2,11 +2,14 @@
 
 use std::sync::RwLock;
 
-use striate_expr::{Expr, Scope};
-use striate_kernel::{Bitmap, Flat, Order, Vector, contenders};
+use striate_expr::{Expr, Node, Scope, Value};
+use striate_kernel::{Bitmap, Flat, Order, Vector, contenders, top_k};
 use striate_scan::Want;
 
-use crate::plan::{Pipeline, Step, StepId};
+use crate::plan::{Input, Pipeline, Step, StepId};
+
+/// A tablet is read twice only if it has this many times the records that are wanted.
+const SCOUTED_SHARE: u64 = 4;
 
 /// The first sort key of the last record that would be kept so far. No record that sorts after it matters.
 pub struct Cutoff {
@@ -14,12 +17,40 @@ pub struct Cutoff {
     order: Order,
     /// The field of the input, if the key is one.
     field: Option<Expr>,
+    /// Whether every record of the input has its key sorted.
+    sees_all: bool,
     value: RwLock<Option<Flat>>,
 }
 
 impl Cutoff {
     pub fn new(pipeline: &Pipeline, key: StepId, order: Order) -> Self {
-        Self { key, order, field: field(pipeline, key), value: RwLock::default() }
+        let sees_all = matches!(pipeline.steps[key], Step::Read(_));
+        Self { key, order, field: field(pipeline, key), sees_all, value: RwLock::default() }
+    }
+
+    /// Learns what it can of the first `wanted` records from each tablet's best key. Gives the tablet with the best
+    /// of all, if reading that one first is likely to spare others.
+    pub fn consult_footers(&self, input: &Input, wanted: usize) -> Option<usize> {
+        let (Input::Table(table), Some(Expr { node: Node::Field(leaf), .. })) = (input, &self.field) else {
+            return None;
+        };
+        let best = |tablet: usize| {
+            let summary = table.summary(tablet, &[]).filter(|summary| summary.records() > 0)?;
+            if self.order.descending { summary.max(*leaf) } else { summary.min(*leaf) }
+        };
+        if wanted == 0
+            || table.tablets() < 2
+            || table.records(0).is_none_or(|records| wanted as u64 > records / SCOUTED_SHARE)
+        {
+            return None;
+        }
+        let bests: Vector = (0..table.tablets()).map(|tablet| best(tablet).unwrap_or(Value::Null)).collect();
+        let order = Order { nulls_first: false, ..self.order };
+        let leaders = top_k(&[(bests.clone(), order)], wanted);
+        if self.sees_all && leaders.len() == wanted {
+            self.tighten(&bests.gather(&leaders));
+        }
+        Some(leaders[0] as usize).filter(|&tablet| tablet > 1)
     }
 
     /// Takes the key of a full set of best records, in order.

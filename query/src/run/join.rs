@@ -23,7 +23,7 @@ const BUCKET_BYTES: usize = 16;
 /// Runs the build side, and gives its records and their keys.
 pub fn run_side(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(Batch, Vec<Vector>)> {
     let (mut parts, mut bytes) = (Vec::new(), 0);
-    for part in keyed_records(&side.relation, wants, &side.keys, None, driver) {
+    for part in keyed_records(&side.relation, wants, &side.keys, driver) {
         let part = parts.push_mut(part?);
         bytes += keyed_size(part) + part.0.len() * BUCKET_BYTES;
         driver.budget.require(bytes, "the build side of a join or of IN")?;

@@ -1,6 +1,6 @@
 //! Running a program's steps on one batch after another.
 
-use std::{ops::Range, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use bytes::Bytes;
 
@@ -32,10 +32,10 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(program: &Arc<Program>, tablets: Range<usize>, driver: &Driver) -> Self {
+    pub fn new(program: &Arc<Program>, tablets: impl Iterator<Item = usize> + Send + 'static, driver: &Driver) -> Self {
         Self {
             program: program.clone(),
-            reader: Reader::new(program, tablets, driver),
+            reader: Reader::new(program, Box::new(tablets), driver),
             pieces: program.multiplies.then(|| Pieces::new(program.schema.clone(), program.request.wants.clone())),
             registers: Registers::new(program.registers),
             calls: program.instructions.iter().map(|_| CallSite::default()).collect(),

@@ -40,6 +40,9 @@ use crate::{Result, plan::Stage};
 /// Results that are worked out as they are asked for. None follows an error.
 pub type Stream<T = Batch> = Box<dyn Iterator<Item = Result<T>> + Send>;
 
+/// The numbers of some tablets, each of which is asked for when the one before it is done.
+type Tablets = Box<dyn Iterator<Item = usize> + Send>;
+
 /// The records that `stage` gives, with at least what `wants` names.
 fn run_stage(stage: &Arc<Stage>, wants: &[Want], driver: &Driver) -> Stream {
     let (stage, wants, driver) = (stage.clone(), wants.to_vec(), driver.clone());

@@ -8,12 +8,14 @@ use striate_scan::Want;
 use super::{
     Driver, Stream,
     cutoff::Cutoff,
-    in_pieces, records,
-    records::{concat, keyed_records, keyed_size},
+    in_pieces,
+    program::Program,
+    records,
+    records::{Collector, Scan, concat, keyed_size},
 };
 use crate::{
     Result,
-    plan::{Relation, StepId, Window},
+    plan::{Relation, Step, StepId, Window},
 };
 
 pub fn run(
@@ -28,12 +30,32 @@ pub fn run(
     }
     let (steps, orders): (Vec<_>, Vec<_>) = keys.iter().copied().unzip();
     let cutoff = Arc::new(Cutoff::new(&relation.pipeline, steps[0], orders[0]));
-    let mut best = Best { held: Vec::new(), len: 0, bytes: 0, orders, wanted: window.end(), cutoff: cutoff.clone() };
-    for keyed in keyed_records(relation, wants, &steps, Some(cutoff), driver) {
-        best.add(keyed?)?;
-        driver.budget.require(best.bytes, "ORDER BY")?;
+    let collector = Collector::new(relation, wants, &steps);
+    let mut program = Program::new(&relation.pipeline, &collector.results(), driver.options());
+    // A batch that is cut off ends early, and lists that do not match must be an error whatever the threads' timing.
+    let may_cut = !program.instructions.iter().any(|each| matches!(each.step, Step::Zip(_)));
+    program.cutoff = may_cut.then(|| cutoff.clone());
+    let scan = Scan::new(program, collector, driver)?;
+    let best_of = |batches: Stream<_>| -> Result<_> {
+        let (orders, wanted) = (orders.clone(), window.end());
+        let mut best = Best { held: Vec::new(), len: 0, bytes: 0, orders, wanted, cutoff: cutoff.clone() };
+        for keyed in batches {
+            best.add(keyed?)?;
+            driver.budget.require(best.bytes, "ORDER BY")?;
+        }
+        Ok(best.take_sorted())
+    };
+
+    // Ties keep file order, so the most promising tablet is read ahead only for its cutoff, and again in its turn.
+    // If it has an error that matters, that comes in its turn too.
+    if may_cut
+        && driver.options().skipping.statistics
+        && let Some(tablet) = cutoff.consult_footers(&scan.program.input, window.end())
+    {
+        driver.watch.expect(1);
+        drop(best_of(scan.tablet(tablet)));
     }
-    Ok(match best.take_sorted() {
+    Ok(match best_of(scan.all())? {
         Some((sorted, _)) => in_pieces(sorted.slice(window.offset.min(sorted.len())..sorted.len()), driver),
         None => Box::new(iter::empty()),
     })
@@ -79,9 +101,6 @@ impl Best {
             && let Some((batch, keys)) = self.take_sorted()
         {
             self.len = batch.len();
-            if self.wanted > 0 {
-                self.cutoff.tighten(&keys[0]);
-            }
             self.bytes =
                 keyed_size(self.held.push_mut((batch.compacted(), keys.iter().map(Vector::compacted).collect())));
         }
@@ -93,6 +112,10 @@ impl Best {
         let (records, keys) = concat(std::mem::take(&mut self.held));
         let keys: Vec<_> = keys.into_iter().zip(self.orders.iter().copied()).collect();
         let order = top_k(&keys, self.wanted);
-        Some((records.gather(&order), keys.iter().map(|(key, _)| key.gather(&order)).collect()))
+        let keys: Vec<_> = keys.iter().map(|(key, _)| key.gather(&order)).collect();
+        if order.len() == self.wanted && self.wanted > 0 {
+            self.cutoff.tighten(&keys[0]);
+        }
+        Some((records.gather(&order), keys))
     }
 }

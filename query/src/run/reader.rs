@@ -1,12 +1,12 @@
 //! A pipeline's input, a batch at a time.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use striate_kernel::{Batch, Vector};
 use striate_scan::{Tablet, Want};
 
-use super::{Driver, Stream, profile::Part, program::Program, registers::Datum, run_stage};
+use super::{Driver, Stream, Tablets, profile::Part, program::Program, registers::Datum, run_stage};
 use crate::{
     Result,
     plan::{Input, Step},
@@ -21,12 +21,12 @@ pub struct Reader {
 }
 
 enum Rest {
-    Tablets { table: Arc<Table>, rest: Range<usize>, open: Option<Box<dyn Tablet>> },
+    Tablets { table: Arc<Table>, rest: Tablets, open: Option<Box<dyn Tablet>> },
     Batches { rest: Stream, current: Option<Batch> },
 }
 
 impl Reader {
-    pub fn new(program: &Arc<Program>, tablets: Range<usize>, driver: &Driver) -> Self {
+    pub fn new(program: &Arc<Program>, tablets: Tablets, driver: &Driver) -> Self {
         let rest = match &program.input {
             Input::Table(table) => Rest::Tablets { table: table.clone(), rest: tablets, open: None },
             Input::Stage(stage) => {

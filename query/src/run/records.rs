@@ -6,39 +6,52 @@ use striate_expr::{FieldId, Lane, Schema};
 use striate_kernel::{Batch, Column, Flat, Values, Vector};
 use striate_scan::Want;
 
-use super::{Driver, Stream, cutoff::Cutoff, deferred, machine::Machine, program::Program, registers::Registers};
+use super::{Driver, Stream, deferred, machine::Machine, program::Program, registers::Registers};
 use crate::{
     Result,
-    plan::{self, Relation, Step, StepId},
+    plan::{self, Relation, StepId},
 };
 
 /// The records of `relation`, in order, with at least what `wants` names.
 pub fn records(relation: &Relation, wants: &[Want], driver: &Driver) -> Stream {
-    Box::new(keyed_records(relation, wants, &[], None, driver).map(|keyed| Ok(keyed?.0)))
+    Box::new(keyed_records(relation, wants, &[], driver).map(|keyed| Ok(keyed?.0)))
 }
 
-/// As [`records`], with the values of some more steps that have record scope. Those past `cutoff` may be left out.
+/// As [`records`], with the values of some more steps that have record scope.
 pub fn keyed_records(
     relation: &Relation,
     wants: &[Want],
     keys: &[StepId],
-    cutoff: Option<Arc<Cutoff>>,
     driver: &Driver,
 ) -> Stream<(Batch, Vec<Vector>)> {
-    let collector = Arc::new(Collector::new(relation, wants, keys));
-    let (mut program, driver) =
-        (Program::new(&relation.pipeline, &collector.results(), driver.options()), driver.clone());
-    // A batch that is cut off ends early, and lists that do not match must be an error whatever the threads' timing.
-    program.cutoff = cutoff.filter(|_| !program.instructions.iter().any(|each| matches!(each.step, Step::Zip(_))));
-    deferred(move || {
-        let program = program.prepare(&driver)?;
-        Ok(driver.clone().in_order((0..program.input.tablets()).collect(), move |tablet| {
-            let (mut machine, collector) = (Machine::new(&program, tablet..tablet + 1, &driver), collector.clone());
-            let batches =
-                iter::from_fn(move || machine.next().transpose().map(|registers| collector.collect(registers?)));
-            Box::new(batches.filter(|keyed| !keyed.as_ref().is_ok_and(|(batch, _)| batch.is_empty())))
-        }))
-    })
+    let (collector, driver) = (Collector::new(relation, wants, keys), driver.clone());
+    let program = Program::new(&relation.pipeline, &collector.results(), driver.options());
+    deferred(move || Ok(Scan::new(program, collector, &driver)?.all()))
+}
+
+/// A program that is ready to give the records of any tablet, with the keys of its collector.
+pub struct Scan {
+    pub program: Arc<Program>,
+    collector: Arc<Collector>,
+    driver: Driver,
+}
+
+impl Scan {
+    pub fn new(program: Program, collector: Collector, driver: &Driver) -> Result<Self> {
+        Ok(Self { program: program.prepare(driver)?, collector: collector.into(), driver: driver.clone() })
+    }
+
+    pub fn tablet(&self, tablet: usize) -> Stream<(Batch, Vec<Vector>)> {
+        let (mut machine, collector) =
+            (Machine::new(&self.program, iter::once(tablet), &self.driver), self.collector.clone());
+        let batches = iter::from_fn(move || machine.next().transpose().map(|registers| collector.collect(registers?)));
+        Box::new(batches.filter(|keyed| !keyed.as_ref().is_ok_and(|(batch, _)| batch.is_empty())))
+    }
+
+    /// Those of all the tablets, in order.
+    pub fn all(self) -> Stream<(Batch, Vec<Vector>)> {
+        self.driver.clone().in_order((0..self.program.input.tablets()).collect(), move |tablet| self.tablet(tablet))
+    }
 }
 
 /// One or more batches and their keys, end to end.

@@ -3,7 +3,6 @@
 use std::{
     cell::Cell,
     collections::VecDeque,
-    ops::Range,
     panic::{self, AssertUnwindSafe},
     sync::{
         Arc,
@@ -65,14 +64,6 @@ impl Driver {
     /// The threads that work started from here can use. A worker has itself alone, or it could wait for its own pool.
     pub fn threads(&self) -> usize {
         if is_worker() { 1 } else { self.threads.count }
-    }
-
-    /// Divides tablets into runs. More of them keep each thread busy to the end, and fewer leave less to merge.
-    pub fn runs(&self, tablets: usize, runs_per_thread: usize) -> Vec<Range<usize>> {
-        let threads = self.threads();
-        let length =
-            if threads == 1 { tablets } else { tablets.div_ceil(threads.saturating_mul(runs_per_thread)) }.max(1);
-        (0..tablets).step_by(length).map(|start| start..tablets.min(start + length)).collect()
     }
 
     /// The results of each job in turn, whichever finishes first. Dropping the stream stops the jobs.

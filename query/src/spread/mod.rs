@@ -83,6 +83,7 @@ impl Spread {
         let fields: Vec<_> = schema.ids().map(|field| (schema.path(field), &schema[field].kind)).collect();
         let records: Vec<_> = (0..table.tablets()).map(|tablet| table.records(tablet)).collect();
         let shape = if let Work::Groups { grouping, .. } = &work { Some(&grouping.shape) } else { None };
+        let shape = shape.map(|shape| (&shape.key_types, &shape.aggregators));
         let all = format!("{:?}", (&planned.text, &driver.bindings.parameters, shape, fields, records));
         let fingerprint = xxh3_64(all.as_bytes());
         Ok(Self(Arc::new(Shared { query, driver, table, work, fingerprint, program: Mutex::new(None) })))

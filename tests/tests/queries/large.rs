@@ -129,6 +129,25 @@ fn the_keys_of_a_join_skip_row_groups_by_range_and_by_dictionary() {
 }
 
 #[test]
+fn the_last_of_sorted_records_are_found_without_reading_the_rest() {
+    let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    let in_hundreds = layout(|settings| settings.set_max_row_group_row_count(Some(100)));
+    write(file.path(), &lists((0..2000).map(|id| vec![id % 7])), in_hundreds).unwrap();
+    for (rest, ids) in [
+        ("ORDER BY id DESC LIMIT 2", [1999, 1998]),
+        ("ORDER BY id DESC LIMIT 2 OFFSET 20", [1979, 1978]),
+        ("WHERE x = 3 ORDER BY id DESC LIMIT 2", [1998, 1991]),
+    ] {
+        let sql = format!("SELECT id FROM '{}' {rest}", file.path().display());
+        let found = answer(&sql, &Options::default()).unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(|record| record.field("id"))), ids.map(Value::int), "{sql}");
+        let lines = answer(&format!("EXPLAIN ANALYZE {sql}"), &Options::default()).unwrap();
+        let read = lines.iter().find(|line| line.field("plan").text().contains("read values of id")).unwrap();
+        assert_eq!(read.field("values"), Value::int(200), "{sql}");
+    }
+}
+
+#[test]
 fn a_dictionary_may_be_empty_under_any_codec() {
     for codec in [Compression::LZ4, Compression::LZ4_RAW, Compression::SNAPPY, Compression::ZSTD(Default::default())] {
         let bare = layout(|settings| settings.set_compression(codec).set_statistics_enabled(EnabledStatistics::None));

@@ -15,6 +15,9 @@ use crate::{
 
 const PARTITIONS: u32 = 64;
 
+/// States are partitioned this many rows at a time, since each partition gathers from all over them.
+const ROWS_IN_CACHE: usize = 1 << 17;
+
 /// Six rounds make 2^36 partitions, so what is still together then is one group.
 const DEEPEST: u64 = 6;
 
@@ -133,7 +136,7 @@ impl Aggregation {
             return self.reduce()?.finish(schema);
         }
         let (schema, driver) = (schema.clone(), self.driver.clone());
-        let wholes = self.drain(Arc::new(move |table: GroupTable| Ok(table.finish(&schema))))?;
+        let wholes = self.drain(Arc::new(move |table: GroupTable| table.finish(&schema)))?;
         Ok(Box::new(wholes.flat_map(move |whole| match whole {
             Ok(whole) => in_pieces(whole, &driver),
             Err(error) => Box::new(iter::once(Err(error))),
@@ -190,7 +193,9 @@ impl Aggregation {
     fn partition(&mut self, states: States, must_spill: bool) -> Result<()> {
         self.parts.resize(PARTITIONS as usize, Vec::new());
         // Seed 0 is for a host's exchange, whose partitions must still divide here.
-        for (part, states) in states.partition(&self.shape, PARTITIONS, self.depth + 1) {
+        // What is spilled is not sliced, since each piece costs a write.
+        let slices = states.slices(if must_spill { usize::MAX } else { ROWS_IN_CACHE });
+        for (part, states) in slices.flat_map(|slice| slice.partition(&self.shape, PARTITIONS, self.depth + 1)) {
             let held = self.parts[part].push_mut(Held::new(states, &self.driver)?);
             if must_spill {
                 held.spill(&self.driver)?;

@@ -3,11 +3,13 @@
 use striate_expr::Type;
 use striate_kernel::{Aggregator, Reduction};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Shape {
     /// None if the whole table is one group.
     pub key_types: Vec<Type>,
     pub aggregators: Vec<Aggregator>,
+    /// For a SUM, the place of an AVG of the same values. It is then given none, and finishes from that one's state.
+    pub lenders: Vec<Option<usize>>,
 }
 
 impl Shape {
@@ -31,7 +33,7 @@ impl Shape {
     pub fn reduced(&self) -> Self {
         let reduced =
             |each: &Aggregator| Aggregator { distinct: each.distinct && !splits_by_value(each), ..each.clone() };
-        Self { key_types: self.key_types.clone(), aggregators: self.aggregators.iter().map(reduced).collect() }
+        Self { aggregators: self.aggregators.iter().map(reduced).collect(), ..self.clone() }
     }
 }
 

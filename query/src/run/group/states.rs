@@ -75,6 +75,31 @@ impl States {
         }
     }
 
+    /// The same states in slices of about `rows`, if each group has one row or there is just one group.
+    pub fn slices(self, rows: usize) -> impl Iterator<Item = Self> + use<> {
+        let is_regular = self.measures.iter().all(|measure| measure.groups.is_none());
+        let count = if is_regular || self.len == 1 { self.rows().div_ceil(rows).max(1) } else { 1 };
+        (0..count).map(move |slice| {
+            if count == 1 {
+                return self.clone();
+            }
+            let share = |len: usize| slice * len / count..(slice + 1) * len / count;
+            let cut = |vectors: &[Vector]| vectors.iter().map(|each| each.slice(share(each.len()))).collect();
+            let measure = |StateRows { groups, columns }: &StateRows| StateRows {
+                groups: groups.as_ref().map(|groups| groups.slice(share(groups.len()))),
+                columns: cut(columns),
+            };
+            // Of one group, a measure of one row lies in the last slice alone.
+            let filled = |rows: StateRows| if rows.len() > 0 { rows } else { StateRows::default() };
+            let measures = self.measures.iter().map(measure).map(filled).collect();
+            if is_regular {
+                Self { len: share(self.len).len(), keys: cut(&self.keys), measures }
+            } else {
+                Self { len: self.len, keys: self.keys.clone(), measures }
+            }
+        })
+    }
+
     /// Gives pieces, each with its place among `count` partitions. They are made one at a time, to spare memory.
     ///
     /// A group goes by its keys. A distinct value goes by its keys and itself, and takes a copy of them along.

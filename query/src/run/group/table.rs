@@ -1,6 +1,6 @@
 //! Groups that are being added to.
 
-use std::{ops::Range, sync::Arc};
+use std::{mem, ops::Range, sync::Arc};
 
 use striate_expr::Schema;
 use striate_kernel::{Accumulator, Batch, BufferMut, Column, Grouper, Groups, Reduction, Vector};
@@ -63,9 +63,10 @@ impl GroupTable {
         keys.iter().try_for_each(Vector::check)?;
         let groups = self.grouper.as_mut().map(|grouper| grouper.assign(&keys));
         let mut slots = keys.first().map_or(0, Vector::len);
-        for (place, measure) in
-            measures.iter().enumerate().filter(|(_, measure)| !from.repeats.contains(&measure.args[0]))
-        {
+        for (place, measure) in measures.iter().enumerate() {
+            if self.shape.lenders[place].is_some() || from.repeats.contains(&measure.args[0]) {
+                continue;
+            }
             let (args, accumulator) = (from.vectors(&measure.args), &mut self.accumulators[place]);
             match (&groups, measure.lists) {
                 (None, _) => accumulator.update(&Groups::One(args[0].len()), &args),
@@ -109,7 +110,7 @@ impl GroupTable {
         let (end, reduced) = (self.groups().end, self.shape.reduced());
         for place in (0..reduced.aggregators.len()).filter(|&place| splits_by_value(&self.shape.aggregators[place])) {
             let accumulator = &mut self.accumulators[place];
-            let values = std::mem::replace(accumulator, reduced.aggregators[place].accumulator()).state(end);
+            let values = mem::replace(accumulator, reduced.aggregators[place].accumulator()).state(end);
             if !values.groups.is_empty() {
                 accumulator.update(&Groups::new(values.groups, end), &values.columns)?;
             }
@@ -118,15 +119,24 @@ impl GroupTable {
     }
 
     /// A record for each group. For APPROX_TOP, the count and the value of each counter.
-    pub fn finish(mut self, schema: &Arc<Schema>) -> Batch {
+    pub fn finish(mut self, schema: &Arc<Schema>) -> Result<Batch> {
         if self.shape.aggregators.iter().any(|aggregator| matches!(aggregator.reduction, Reduction::ApproxTop(_))) {
             let state = self.accumulators.remove(0).state(1);
             let columns = state.columns.into_iter().take(2).map(Column::from).collect();
-            return Batch::new(schema.clone(), state.groups.len(), columns);
+            return Ok(Batch::new(schema.clone(), state.groups.len(), columns));
         }
         let groups = self.groups();
+        for (place, &lender) in self.shape.lenders.iter().enumerate() {
+            let Some(lender) = lender else { continue };
+            let fresh = |place: usize| self.shape.aggregators[place].accumulator();
+            self.accumulators[place] = fresh(place);
+            let state = mem::replace(&mut self.accumulators[lender], fresh(lender)).state(groups.end);
+            for place in [place, lender] {
+                self.accumulators[place].merge(&Groups::new(state.groups.clone(), groups.end), &state.columns)?;
+            }
+        }
         let keys = self.grouper.into_iter().flat_map(Grouper::into_keys);
         let measures = self.accumulators.into_iter().map(|measure| measure.finish(groups.end).slice(groups.clone()));
-        Batch::new(schema.clone(), groups.len(), keys.chain(measures).map(Column::from).collect())
+        Ok(Batch::new(schema.clone(), groups.len(), keys.chain(measures).map(Column::from).collect()))
     }
 }
