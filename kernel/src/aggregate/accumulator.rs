@@ -1,6 +1,9 @@
 //! The life of every aggregate: initialise, accumulate, merge, finish.
 
-use crate::{Bitmap, Buffer, Groups, Nesting, Result, Selection, Vector};
+use std::{any::Any, mem};
+
+use super::distinct::Distinct;
+use crate::{Bitmap, Buffer, Groups, Nesting, Result, Selection, Vector, group::KeySet};
 
 /// A partial aggregate as plain vectors: rows that each belong to a group. A group may have any number of rows.
 #[derive(Clone, Debug)]
@@ -26,7 +29,7 @@ impl State {
 /// One aggregate's running state, for any number of groups.
 ///
 /// It is never given a fault, nor a slot whose first vector is NULL. `end` is a number above every group's.
-pub trait Accumulate: Send {
+pub trait Accumulate: Any + Send {
     /// Adds each slot of `args` to its group.
     fn update(&mut self, groups: &Groups, args: &[Vector]);
 
@@ -81,7 +84,7 @@ fn consume(args: &[Vector]) -> Result<(Vec<Vector>, Option<&Bitmap>)> {
 
 impl Accumulator {
     /// Wraps a state with no values in it.
-    pub fn new(state: impl Accumulate + 'static) -> Self {
+    pub fn new(state: impl Accumulate) -> Self {
         Self(Box::new(state))
     }
 
@@ -107,6 +110,25 @@ impl Accumulator {
         let (columns, kept) = consume(columns)?;
         self.0.merge(&kept.map_or_else(|| groups.clone(), |kept| groups.filter(kept)), &columns);
         Ok(())
+    }
+
+    /// Adds all that an accumulator of later slots has, where both have one group.
+    pub fn absorb(&mut self, mut later: Self) -> Result<()> {
+        if let (Some(ours), Some(theirs)) = (self.whole_set(), later.whole_set()) {
+            ours.absorb(mem::take(theirs));
+            return Ok(());
+        }
+        let State { groups, columns } = later.state(1);
+        self.merge(&Groups::One(groups.len()), &columns)
+    }
+
+    /// Whether it is a set of very many distinct values, which another such [absorbs](Self::absorb) without a copy.
+    pub fn is_large_set(&mut self) -> bool {
+        self.whole_set().is_some()
+    }
+
+    fn whole_set(&mut self) -> Option<&mut KeySet> {
+        (&mut *self.0 as &mut dyn Any).downcast_mut::<Distinct>()?.whole_set()
     }
 
     /// All that has been added to the groups below `end`.

@@ -42,6 +42,14 @@ impl Distinct {
         }
     }
 
+    /// The set that holds all its values, if one does.
+    pub(super) fn whole_set(&mut self) -> Option<&mut KeySet> {
+        match &mut self.first {
+            First::Unordered(set) if self.others.groups().is_empty() => Some(set),
+            _ => None,
+        }
+    }
+
     fn add_to_first(&mut self, values: &Vector) {
         let keys = |values: &Vector| values.stored().flatten().keys().in_lane(Lane::I64);
         match &mut self.first {

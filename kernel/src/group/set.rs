@@ -3,7 +3,7 @@
 //! Looking each key up would miss the cache each time. So keys are only appended, to one of many parts by their hash,
 //! and a part that grows long is rid of its repeats in a table that does fit.
 
-use std::{array, hash::BuildHasher, mem};
+use std::{array, hash::BuildHasher, mem, sync::LazyLock};
 
 use bytemuck::cast_slice;
 use foldhash::quality::RandomState;
@@ -23,6 +23,9 @@ const LOW: u32 = 64 - PARTS.ilog2();
 const CHUNK: usize = 512;
 /// Chunks are cut from slabs of this many keys.
 const SLAB: usize = 1 << 17;
+
+/// All the sets of a process have the same, so that they can be joined.
+static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::default().hash_one(0));
 
 pub(crate) struct KeySet {
     /// Where each chunk of each part starts.
@@ -46,7 +49,7 @@ impl Default for KeySet {
             store,
             sieve: Sieve::default(),
             limit: 4,
-            scrambler: Scrambler(RandomState::default().hash_one(0)),
+            scrambler: Scrambler(*SEED),
         }
     }
 }
@@ -71,6 +74,20 @@ impl KeySet {
                 prefetch(slab, place % SLAB + 8);
             }
             long.drain(..).for_each(|part| self.thin(part));
+        }
+    }
+
+    /// Takes over the chunks of another set, and reads only those that are not full.
+    pub(crate) fn absorb(&mut self, mut other: Self) {
+        let shift = self.store.slabs.len() * SLAB;
+        self.store.slabs.append(&mut other.store.slabs);
+        self.store.free.extend(other.store.free.iter().map(|start| start + shift));
+        for (part, mut full) in other.chunks.into_iter().enumerate() {
+            let open = full.pop().expect("a part has an open chunk");
+            self.chunks[part].splice(..0, full.iter().map(|start| start + shift));
+            let last = self.store.run(open + shift, other.ends[part] - open).to_vec();
+            self.append(part, &last);
+            self.store.free.push(open + shift);
         }
     }
 
@@ -99,19 +116,24 @@ impl KeySet {
     fn thin(&mut self, part: usize) {
         let hashes = self.drain(part);
         self.open_chunk(part);
-        for hashes in hashes.chunks(CHUNK) {
-            let start = self.ends[part];
-            self.store.slabs[start / SLAB].0[start % SLAB..][..hashes.len()].copy_from_slice(cast_slice(hashes));
-            self.advance(part, hashes.len());
-        }
+        self.append(part, cast_slice(&hashes));
         self.limit = self.limit.max(hashes.len() * 6 / CHUNK);
+    }
+
+    fn append(&mut self, part: usize, mut hashes: &[u64]) {
+        while !hashes.is_empty() {
+            let start = self.ends[part];
+            let (fitting, rest) = hashes.split_at(hashes.len().min(CHUNK - start % CHUNK));
+            self.store.slabs[start / SLAB].0[start % SLAB..][..fitting.len()].copy_from_slice(fitting);
+            self.advance(part, fitting.len());
+            hashes = rest;
+        }
     }
 
     /// Takes all the chunks of `part`, and gives its hashes without the repeats.
     fn drain(&mut self, part: usize) -> BufferMut<i64> {
         let starts = mem::take(&mut self.chunks[part]);
-        let mut runs: Vec<_> =
-            starts.iter().map(|start| &self.store.slabs[start / SLAB].0[start % SLAB..][..CHUNK]).collect();
+        let mut runs: Vec<_> = starts.iter().map(|start| self.store.run(*start, CHUNK)).collect();
         let last = runs.last_mut().expect("a part has an open chunk");
         *last = &last[..self.ends[part] % CHUNK];
         let distinct = self.sieve.distinct(&runs);
@@ -129,6 +151,10 @@ struct Store {
 }
 
 impl Store {
+    fn run(&self, start: usize, len: usize) -> &[u64] {
+        &self.slabs[start / SLAB].0[start % SLAB..][..len]
+    }
+
     /// Where an unused chunk starts.
     fn take(&mut self) -> usize {
         self.free.pop().unwrap_or_else(|| {

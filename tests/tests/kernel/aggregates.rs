@@ -119,12 +119,14 @@ fn very_many_distinct_values_count_once_each() {
         dice.several(40..=40, |dice| dice.several(20_000..=20_000, |dice| dice.range(-150_000..=150_000i64) << 20));
     let twin: HashSet<_> = batches.iter().flatten().copied().collect();
     for (reduction, expected) in [(Reduction::Count, twin.len() as i64), (Reduction::Sum, twin.iter().sum())] {
-        let mut parts = [0, 1].map(|_| aggregator(reduction.clone()).accumulator());
+        let mut parts = [0, 1, 2].map(|_| aggregator(reduction.clone()).accumulator());
         for (index, batch) in batches.iter().enumerate() {
-            parts[index / 36].update(&Groups::One(batch.len()), &[Vector::new(batch.clone())]).unwrap();
+            parts[index / 17].update(&Groups::One(batch.len()), &[Vector::new(batch.clone())]).unwrap();
         }
-        let [mut total, later] = parts;
-        let state = later.state(1);
+        let [mut total, mut second, third] = parts;
+        assert!(total.is_large_set() && second.is_large_set());
+        total.absorb(second).unwrap();
+        let state = third.state(1);
         total.merge(&Groups::One(state.groups.len()), &state.columns).unwrap();
         assert_eq!(total.finish(1), Vector::new(vec![expected]));
     }

@@ -19,7 +19,7 @@ pub(crate) trait Sketch: Default + Send {
 }
 
 /// A question that a sketch can answer.
-pub(crate) trait Estimate: Send {
+pub(crate) trait Estimate: Send + 'static {
     type Sketch: Sketch;
 
     /// What stands for each value.

@@ -28,6 +28,9 @@ const LEAST_TO_SPILL: usize = 8 << 20;
 /// From this many rows a table leaves the cache, and its merge would keep the other threads waiting.
 const FEWEST_TO_SHARE: usize = 1 << 17;
 
+/// Up to this many threads, one of them rids their sets of repeats sooner than all of them could partition those.
+const MOST_TO_ABSORB: usize = 8;
+
 /// Partitions are merged early once they hold this many rows, and four times as many as the last such merge left.
 const FEWEST_TO_COMPACT: usize = 1 << 25;
 
@@ -91,8 +94,7 @@ impl Aggregation {
     /// Takes in the aggregation of the tablets that come next.
     pub fn absorb(&mut self, mut later: Self) -> Result<()> {
         if self.parts.is_empty() && later.parts.is_empty() {
-            let states = later.table.into_states();
-            return self.change(|table| table.merge(&states));
+            return self.change(|table| table.absorb(later.table));
         }
         // No two tables are merged ahead of their turn, or a float sum would round in another way.
         self.flush()?;
@@ -109,7 +111,10 @@ impl Aggregation {
         let rows = if self.shape.has_distinct() { self.table.weight() } else { self.table.groups().len() };
         if !self.parts.is_empty() {
             return self.flush();
-        } else if rows < FEWEST_TO_SHARE || !is_safe {
+        } else if rows < FEWEST_TO_SHARE
+            || !is_safe
+            || self.driver.options().threads <= MOST_TO_ABSORB && self.table.is_large_sets()
+        {
             return Ok(());
         }
         let states = self.take_states();

@@ -98,6 +98,22 @@ impl GroupTable {
         Ok(())
     }
 
+    /// As [`merge`](Self::merge), for the table of those tablets.
+    pub fn absorb(&mut self, later: Self) -> Result<()> {
+        if self.grouper.is_some() {
+            return self.merge(&later.into_states());
+        }
+        self.slots += later.slots;
+        self.kept_bytes += later.kept_bytes;
+        Ok(self.accumulators.iter_mut().zip(later.accumulators).try_for_each(|(ours, theirs)| ours.absorb(theirs))?)
+    }
+
+    /// Whether it is one group, whose distinct values another such table can [absorb](Self::absorb) where they lie.
+    pub fn is_large_sets(&mut self) -> bool {
+        let mut measures = self.shape.aggregators.iter().zip(&mut self.accumulators);
+        self.grouper.is_none() && measures.all(|(aggregator, values)| !aggregator.distinct || values.is_large_set())
+    }
+
     pub fn into_states(self) -> States {
         let groups = self.groups();
         let keys = self.grouper.map_or_else(Vec::new, Grouper::into_keys);
