@@ -24,7 +24,7 @@ const CASE: u8 = 0x20;
 #[derive(Clone, Copy)]
 pub(super) struct Screen {
     /// Each byte, after its place in the part.
-    probes: [(usize, u8); PROBES],
+    probes: [(u8, u8); PROBES],
     len: u32,
     /// Whether letters may be in either case. Some characters beyond ASCII then match too, so any of those passes.
     folds: bool,
@@ -58,8 +58,8 @@ impl Screen {
 
     fn of(part: &[u8], folds: bool) -> Option<Self> {
         let last = part.len().min(BLOCK).checked_sub(1)?;
-        let probes =
-            [0, last.min(1), last.saturating_sub(1), last].map(|at| (at, part[at] | if folds { CASE } else { 0 }));
+        let probes = [0, last.min(1), last.saturating_sub(1), last]
+            .map(|at| (at as u8, part[at] | if folds { CASE } else { 0 }));
         Some(Self { probes, len: part.len() as u32, folds, is_conclusive: false })
     }
 
@@ -102,9 +102,9 @@ impl Screen {
         let (mut spare, mut passes) = (None, [0; BLOCK]);
         let window: &[u8; BLOCK + STEP as usize] = first_block(bytes, &mut spare);
         let [a, b, c, d] = self.probes;
-        let load = |(offset, _)| pod_read_unaligned::<u8x32>(&window[offset % BLOCK..][..STEP as usize]);
+        let load = |(offset, _)| pod_read_unaligned::<u8x32>(&window[usize::from(offset) % BLOCK..][..STEP as usize]);
         let case = u8x32::splat(if FOLDS { CASE } else { 0 });
-        let is_equal = |probe: (usize, u8)| (load(probe) | case).simd_eq(u8x32::splat(probe.1));
+        let is_equal = |probe: (u8, u8)| (load(probe) | case).simd_eq(u8x32::splat(probe.1));
         let equal = is_equal(a) & is_equal(b) & is_equal(c) & is_equal(d);
         let passing = if FOLDS { equal | load(a) | load(b) | load(c) | load(d) } else { equal };
         passes[..STEP as usize].copy_from_slice(passing.as_array());
