@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use striate_expr::{Expr, Function, Node, Schema, Scope, Type, Value};
 
-use super::{Operands, dictionary::PerEntry, frame::Outcome, ladder::Ladder};
+use super::{Operands, dictionary::PerEntry, ladder::Ladder, outcome::Outcome};
 use crate::{Bitmap, Selection, Values, Vector, logic, user};
 
 /// Below one slot in this many, a cheap loop runs on the selected slots alone.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use striate_expr::Value;
 
-use super::{frame::Outcome, ladder::Ladder};
+use super::{ladder::Ladder, outcome::Outcome};
 use crate::{Coded, Flat, Values};
 
 /// Entries are computed once this many times the slots seen reach their number. So a few slots of a huge dictionary

@@ -1,4 +1,4 @@
-//! What a loop is given, and what it gives back.
+//! What a loop is given.
 
 use striate_expr::Type;
 
@@ -7,7 +7,7 @@ use super::{
     pattern::{Pattern, PatternCache, Patterns},
     slots::NumberSlots,
 };
-use crate::{Bitmap, Flat, Native, vector::Sources};
+use crate::{Flat, Native, vector::Sources};
 
 /// The operands of one run of a loop.
 pub(super) struct Frame<'a> {
@@ -38,27 +38,5 @@ impl<'a> Frame<'a> {
 
     pub fn patterns<P: Pattern>(&self, operand: usize) -> Patterns<'a, P> {
         self.patterns.open(self.operands[operand].texts())
-    }
-}
-
-/// A value for each slot, and the slots in which that value means nothing.
-pub(super) struct Outcome<V = Flat> {
-    pub values: V,
-    /// Absent if no slot failed.
-    pub failed: Option<Bitmap>,
-}
-
-impl Outcome {
-    pub fn new(values: impl Into<Flat>) -> Self {
-        Self { values: values.into(), failed: None }
-    }
-
-    pub fn except(failed: Bitmap, values: impl Into<Flat>) -> Self {
-        Self { values: values.into(), failed: failed.any().then_some(failed) }
-    }
-
-    /// All of `values`, or none of them.
-    pub fn unless(gave_up: bool, values: Flat) -> Self {
-        Self { failed: gave_up.then(|| Bitmap::filled(true, values.len())), values }
     }
 }

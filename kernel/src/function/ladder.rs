@@ -10,14 +10,7 @@ use striate_expr::{
     function::{Body, Cost},
 };
 
-use super::{
-    Operands,
-    frame::{Frame, Outcome},
-    loops,
-    pattern::PatternCache,
-    screen::Screen,
-    set::Set,
-};
+use super::{Operands, frame::Frame, loops, outcome::Outcome, pattern::PatternCache, screen::Screen, set::Set};
 use crate::{Bitmap, BufferMut, Flat, Selection, Values, View, leading_bytes, simd::dispatch};
 
 pub(super) struct Ladder {

@@ -6,7 +6,8 @@ use striate_expr::Function;
 
 use super::{
     blocks::{Numbers, Words, fill},
-    frame::{Frame, Outcome},
+    frame::Frame,
+    outcome::Outcome,
     scalar::{self, Checked},
     slots::{TextSlots, collect_bits, collect_numbers, collect_parts, collect_texts},
 };

@@ -9,6 +9,7 @@ mod dictionary;
 mod frame;
 mod ladder;
 mod loops;
+mod outcome;
 mod pattern;
 pub mod scalar;
 mod screen;

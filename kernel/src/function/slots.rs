@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::{
     blocks::Words,
-    frame::Outcome,
+    outcome::Outcome,
     scalar::text::{LONGEST, Text},
 };
 use crate::{

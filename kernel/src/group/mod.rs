@@ -8,6 +8,7 @@ mod keys;
 mod memo;
 mod narrow;
 mod set;
+mod sieve;
 mod table;
 mod text;
 

@@ -5,6 +5,7 @@ mod leaf;
 mod levels;
 mod nesting;
 mod reach;
+mod ripple;
 mod unpack;
 
 pub use hybrid::Hybrid;

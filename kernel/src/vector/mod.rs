@@ -8,6 +8,7 @@ mod native;
 mod nullable;
 mod text;
 mod values;
+mod view;
 
 pub use coded::Coded;
 pub(crate) use coded::{Codes, with_codes, with_items};
@@ -15,6 +16,8 @@ pub use flat::Flat;
 pub(crate) use flat::with_numbers;
 pub use native::Native;
 pub use nullable::Vector;
-pub(crate) use text::{Sources, TextReader, head};
-pub use text::{Texts, TextsMut, View, leading_bytes};
+pub(crate) use text::{Sources, TextReader};
+pub use text::{Texts, TextsMut};
 pub use values::Values;
+pub(crate) use view::head;
+pub use view::{View, leading_bytes};

@@ -1,4 +1,4 @@
-//! Filling a join's table, from a relation or from the caller's key-value source.
+//! What a join's table tells the other side's scan, and filling one from the caller's key-value source.
 
 use std::sync::Arc;
 
@@ -6,38 +6,15 @@ use striate_expr::{Expr, FieldTree, Kind, Lane, Node, Schema, Type};
 use striate_kernel::{
     Aggregator, Batch, Bitmap, Column, Flat, Grouper, Groups, JoinTable, Nesting, Reduction, Selection, Vector,
 };
-use striate_scan::{Sieve, Want, assemble, import};
+use striate_scan::{Sieve, assemble, import};
 
-use super::{
-    Driver,
-    records::{concat, keyed_records, keyed_size},
-};
 use crate::{Error, Result, plan::BuildSide};
 
 /// Up to this many records, the other side's scan is told each key, to try on its dictionaries and bloom filters.
 const FEW_KEYS: usize = 256;
 
-/// What the hash table takes for each key, besides the key.
-const BUCKET_BYTES: usize = 16;
-
-/// Runs the build side, and gives its records and their keys.
-pub fn run_side(side: &BuildSide, wants: &[Want], driver: &Driver) -> Result<(Batch, Vec<Vector>)> {
-    let (mut parts, mut bytes) = (Vec::new(), 0);
-    for part in keyed_records(&side.relation, wants, &side.keys, driver) {
-        let part = parts.push_mut(part?);
-        bytes += keyed_size(part) + part.0.len() * BUCKET_BYTES;
-        driver.budget.require(bytes, "the build side of a join or of IN")?;
-    }
-    let (records, keys) = if parts.is_empty() {
-        (no_records(side.relation.schema()), side.types.iter().map(|ty| Vector::nulls(ty.lane(), 0)).collect())
-    } else {
-        concat(parts)
-    };
-    keys.iter().try_for_each(Vector::check)?;
-    Ok((records, keys))
-}
-
-fn no_records(schema: &Arc<Schema>) -> Batch {
+/// What a side has if it is empty.
+pub fn no_records(schema: &Arc<Schema>) -> Batch {
     let column = |id| match schema[id].kind {
         Kind::Leaf(ty) => Vector::nulls(ty.lane(), 0).into(),
         _ => Column { nesting: schema[id].repeats().then(|| Nesting::from_lengths([])), ..Column::default() },

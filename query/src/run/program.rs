@@ -7,13 +7,13 @@ use std::{
 };
 
 use striate_expr::{Schema, Scope};
-use striate_kernel::{Batch, JoinTable, Vector};
+use striate_kernel::JoinTable;
 use striate_scan::{Request, Want};
 
-use super::{Bindings, Driver, cutoff::Cutoff, join, profile::PipelineId};
+use super::{Bindings, cutoff::Cutoff, profile::PipelineId};
 use crate::{
-    Options, Result,
-    plan::{Bounded, BuildSide, Input, Pipeline, Step, StepId},
+    Options,
+    plan::{Bounded, Input, Pipeline, Step, StepId},
 };
 
 pub struct Program {
@@ -32,7 +32,7 @@ pub struct Program {
     pub tables: BTreeMap<StepId, JoinTable>,
     /// If only the first records in some order are wanted, how far down that order they reach.
     pub cutoff: Option<Arc<Cutoff>>,
-    bounded: Vec<Bounded>,
+    pub(super) bounded: Vec<Bounded>,
 }
 
 pub struct Instruction {
@@ -97,35 +97,6 @@ impl Program {
             }
         }
         self
-    }
-
-    /// [Binds](Self::bind) it, and runs the build side of each join.
-    pub fn prepare(self, driver: &Driver) -> Result<Arc<Self>> {
-        self.prepare_with(driver, |side, wants| join::run_side(side, wants, driver))
-    }
-
-    /// The same, given a way to get the records and keys of each build side in turn.
-    pub fn prepare_with(
-        mut self,
-        driver: &Driver,
-        mut records_of: impl FnMut(&BuildSide, &[Want]) -> Result<(Batch, Vec<Vector>)>,
-    ) -> Result<Arc<Self>> {
-        self = self.bind(&driver.bindings);
-        if let Input::Table(table) = &self.input {
-            driver.watch.expect(table.tablets());
-        }
-        for Instruction { id, step, .. } in &self.instructions {
-            if let Step::Build(side) = step {
-                let (records, keys) = records_of(side, &self.wants_of_side(*id))?;
-                let table = JoinTable::new(&records, &keys, &side.types);
-                for Bounded { key, place, .. } in self.bounded.iter().filter(|bounded| bounded.table == *id) {
-                    self.request.filter.extend(join::among(key.clone(), &keys[*place], side.types[*place]));
-                    self.request.sieves.extend(join::sieve(key, &keys, &table));
-                }
-                self.tables.insert(*id, table);
-            }
-        }
-        Ok(Arc::new(self))
     }
 
     /// What to ask of a tablet that is opened now.

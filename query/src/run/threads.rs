@@ -1,7 +1,6 @@
 //! Spreading work over threads, with the results in order.
 
 use std::{
-    cell::Cell,
     collections::VecDeque,
     panic::{self, AssertUnwindSafe},
     sync::{
@@ -11,20 +10,11 @@ use std::{
     thread,
 };
 
-use super::{Driver, Stream, watch::INTERVAL};
+use super::{Driver, Stream, watch::INTERVAL, worker::is_worker};
 use crate::Result;
 
 /// The results that a job may have waiting. It is about a row group's batches, so that later jobs seldom stall.
 const BACKLOG: usize = 128;
-
-thread_local! {
-    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this is one of our own threads.
-pub fn is_worker() -> bool {
-    IS_WORKER.get()
-}
 
 /// The threads of one query. None is started until there is work for two.
 pub struct Threads {
@@ -40,7 +30,9 @@ impl Threads {
     }
 
     fn spawn(&self, job: impl FnOnce() + Send + 'static) -> Result<()> {
-        let builder = || rayon::ThreadPoolBuilder::new().num_threads(self.count).start_handler(|_| IS_WORKER.set(true));
+        let builder = || {
+            rayon::ThreadPoolBuilder::new().num_threads(self.count).start_handler(|_| super::worker::become_worker())
+        };
         match self.pool.get_or_init(|| builder().build().map_err(std::io::Error::other)) {
             Ok(pool) => pool.spawn_fifo(job),
             Err(error) => return Err(std::io::Error::other(format!("cannot start a thread: {error}")).into()),

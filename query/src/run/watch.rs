@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::threads::is_worker;
+use super::worker::is_worker;
 use crate::{Error, Result};
 
 /// The time between two calls of a watcher.

@@ -7,8 +7,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use arrow_array::RecordBatchReader;
-
 use bytes::Bytes;
 use striate_expr::{FieldId, Schema, Value};
 use striate_kernel::{Bitmap, Nesting, Vector};
@@ -18,6 +16,7 @@ use striate_scan::{
 
 use super::{
     Object, Store,
+    arrow_file::ArrowFile,
     csv::Csv,
     ipc::Ipc,
     json::Json,
@@ -55,18 +54,6 @@ pub(super) enum Access {
     Stored(Stored),
     /// Its tablets stop for them.
     Supplied,
-}
-
-/// A file that is read as Arrow record batches.
-pub(super) trait ArrowFile: Send + Sync {
-    fn schema(&self) -> Schema;
-
-    fn tablets(&self) -> usize {
-        1
-    }
-
-    /// Reads these columns, which are in order, of a tablet.
-    fn read(&self, tablet: usize, columns: Vec<usize>) -> Result<Box<dyn RecordBatchReader + Send>>;
 }
 
 impl DataFile {

@@ -13,7 +13,7 @@ use arrow_schema::SchemaRef;
 use striate_expr::Schema;
 use striate_scan::{Result, schema_from_arrow};
 
-use super::file::ArrowFile;
+use super::arrow_file::ArrowFile;
 
 /// Each tablet of a file reads the footer and the dictionaries again, so there are no more than this.
 const TABLETS: usize = 32;

@@ -15,7 +15,7 @@ use striate_expr::{FieldTree, Kind, Schema, Type};
 use striate_scan::{Error, Result, wider_type};
 
 use super::{
-    file::ArrowFile,
+    arrow_file::ArrowFile,
     text::{self, WHOLE, is_not_finite, parsed_schema, time_type},
 };
 

@@ -7,7 +7,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use striate_expr::Schema;
 use striate_scan::{Error, Result, schema_from_arrow};
 
-use super::file::ArrowFile;
+use super::arrow_file::ArrowFile;
 
 type Reader = Box<dyn RecordBatchReader + Send>;
 

@@ -1,5 +1,6 @@
 //! What `FROM 'path'` reads: a file, a folder or a glob, of Parquet, Arrow IPC, JSON Lines or CSV.
 
+mod arrow_file;
 mod conform;
 mod csv;
 mod file;
@@ -104,7 +105,7 @@ impl Table {
         Self::of_arrow("an Arrow stream", memory::Stream::new(batches))
     }
 
-    fn of_arrow(name: &str, batches: impl file::ArrowFile + 'static) -> Self {
+    fn of_arrow(name: &str, batches: impl arrow_file::ArrowFile + 'static) -> Self {
         Self::of_file(DataFile::new(name, Format::Arrow(Box::new(batches)))).expect("one file has nothing to merge")
     }
 

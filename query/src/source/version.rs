@@ -12,7 +12,7 @@ use bytes::Bytes;
 use striate_expr::Schema;
 use striate_scan::{Result, Source};
 
-use super::{Object, file::ArrowFile};
+use super::{Object, arrow_file::ArrowFile};
 
 /// The file at `path` as it is now, by a name that holds in any working folder.
 pub(super) fn current(path: &Path) -> io::Result<Object> {

@@ -16,7 +16,7 @@ use crate::{
     plan::{BuildSide, Step},
     run::{
         group::{read_vector, write_vector},
-        join,
+        run_side,
     },
 };
 
@@ -31,7 +31,7 @@ impl Spread {
         driver.enter(|| {
             vectors.push((self.plan_name(), Vector::nulls(Lane::Bool, 0)));
             for (number, (side, wants)) in sides.enumerate() {
-                let (records, keys) = join::run_side(side, &wants, driver)?;
+                let (records, keys) = run_side(side, &wants, driver)?;
                 vectors.extend(take_apart(records, keys).map(|(name, vector)| (format!("{number}.{name}"), vector)));
             }
             let (mut fields, mut columns) = (Vec::new(), Vec::new());

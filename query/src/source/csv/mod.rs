@@ -22,7 +22,7 @@ use self::{
     column::{Column, NULLS, with_point},
     rows::{Row, Rows},
 };
-use super::{file::ArrowFile, text::parsed_schema};
+use super::{arrow_file::ArrowFile, text::parsed_schema};
 
 pub(super) struct Csv {
     path: PathBuf,
