@@ -12,6 +12,8 @@ pub(super) const HEADER_BYTES: u64 = 256;
 /// How far to read when pages are small. A page of over an eighth of this is read alone, with the next header: a
 /// window that ends within a page would have to be read again.
 const WINDOW_BYTES: u64 = 128 << 10;
+/// A chunk of at most this much is read at once, which costs less than asking for its dictionary and pages one by one.
+const SMALL_BYTES: u64 = 48 << 10;
 
 /// Some bytes of a file.
 #[derive(Clone, Default)]
@@ -65,12 +67,14 @@ impl Chunk {
         Self { unread: bytes.clone(), bytes, window: Window::default(), next: None }
     }
 
-    /// The next page, if there is one.
-    pub fn peek(&mut self, supplied: &Window) -> Result<Option<Located>, Stop> {
+    /// The next page, if there is one. If reading is `sparse`, it may not be wanted.
+    pub fn peek(&mut self, sparse: bool, supplied: &Window) -> Result<Option<Located>, Stop> {
         let Range { start, end } = self.unread;
+        let ahead =
+            if !sparse && self.bytes.end - self.bytes.start <= SMALL_BYTES { SMALL_BYTES } else { HEADER_BYTES };
         let mut len = 1;
         while self.next.is_none() && start < end {
-            let bytes = self.hold(start..end.min(start + len), HEADER_BYTES, supplied)?;
+            let bytes = self.hold(start..end.min(start + len), ahead, supplied)?;
             let (mut input, held) = (Cursor(bytes), bytes.len() as u64);
             if let Some(header) = Header::read(&mut input) {
                 let body = start + held - input.0.len() as u64;

@@ -75,7 +75,7 @@ impl Pages {
 
     /// The next data page, if there is one.
     fn peek(&mut self, supplied: &Window) -> Result<Option<Located>, Stop> {
-        while let Some(page) = self.chunk.peek(supplied)? {
+        while let Some(page) = self.chunk.peek(self.starts.is_some(), supplied)? {
             match (page.header.kind, &self.dictionary) {
                 (PageKind::V1 { .. } | PageKind::V2 { .. }, _) => return Ok(Some(page)),
                 (PageKind::Dictionary, Dictionary::None) => self.dictionary = Dictionary::Stored(page),
