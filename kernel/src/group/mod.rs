@@ -134,6 +134,11 @@ impl Grouper {
         }
     }
 
+    /// Whether keys are hashed, which they are unless there is one, of integers that lie close together.
+    pub fn is_hashed(&self) -> bool {
+        !self.rest.is_empty() || self.span().is_none_or(|span| span > narrow::widest(self.groups().len()))
+    }
+
     /// How far apart the least and greatest values of the first key are, if it has at most 64 bits.
     pub(crate) fn span(&self) -> Option<u64> {
         self.first.span()

@@ -35,7 +35,7 @@ struct Direct {
 }
 
 /// The widest span worth an array, for this many keys: what a hash table would take, or more while it stays in cache.
-fn widest(keys: usize) -> u64 {
+pub(super) fn widest(keys: usize) -> u64 {
     (8 * keys).max((32 * keys).clamp(1 << 10, 1 << 20)) as u64
 }
 

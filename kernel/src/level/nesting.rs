@@ -72,16 +72,18 @@ impl Nesting {
     /// assert_eq!((lists, &*slots), (Nesting::from_lengths([1, 0, 2]), &[1, 0, 2][..]));
     /// ```
     pub fn from_parents(parents: &[u32], end: usize) -> (Self, Buffer<u32>) {
-        let (mut offsets, mut slots) = (BufferMut::filled(0u32, end + 1), BufferMut::with_len(parents.len()));
-        let (places, out) = (&mut *offsets, &mut *slots);
-        parents.iter().for_each(|&parent| places[parent as usize] += 1);
-        (1..=end).for_each(|parent| places[parent] += places[parent - 1]);
-        // Filling each list from its end leaves its offset at its beginning.
-        for (slot, &parent) in parents.iter().enumerate().rev() {
-            places[parent as usize] -= 1;
-            out[places[parent as usize] as usize] = slot as u32;
+        let (mut lengths, mut slots) = (BufferMut::filled(0u32, end), BufferMut::with_len(parents.len()));
+        let (so_far, out) = (&mut *lengths, &mut *slots);
+        // Places are found in a pass of their own, or each load of a length would wait to learn where a slot is stored.
+        let places = BufferMut::from_values(parents.iter().map(|&parent| {
+            so_far[parent as usize] += 1;
+            so_far[parent as usize] - 1
+        }));
+        let offsets = &*super::reach::offsets(&lengths);
+        for ((&parent, &place), slot) in parents.iter().zip(places.iter()).zip(0..) {
+            out[(offsets[parent as usize] + place) as usize] = slot;
         }
-        (Self::from_offsets(&offsets), slots.freeze())
+        (Self::from_offsets(offsets), slots.freeze())
     }
 
     /// Over the elements: which one is first in its list.

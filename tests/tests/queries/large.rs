@@ -176,6 +176,25 @@ fn distinct_values_may_outgrow_the_caches() {
 }
 
 #[test]
+fn keys_that_seldom_repeat_are_still_grouped() {
+    // The first 450,000 keys all differ, and the other 50,000 repeat the first of them.
+    let table = lists((0..5000).map(|id| (0..100).map(|place| (id * 100 + place) % 450_000).collect()));
+    let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    write(file.path(), &table, Layout::default()).unwrap();
+    for key in ["NULLIF(x, 7) * 1000003", "CAST(NULLIF(x, 7) AS TEXT)"] {
+        let groups = format!(
+            "SELECT {key} AS k, COUNT(*) AS n, SUM(x) AS s, AVG(x) AS a, MAX(id) AS last FROM '{}' GROUP BY 1",
+            file.path().display()
+        );
+        let sql = format!(
+            "SELECT COUNT(*) AS groups, COUNT(k) AS keys, COUNTIF(n = 2 AND last >= 4500) AS twice, COUNTIF(s = a * n) AS sound FROM ({groups})"
+        );
+        let counts = answer(&sql, &Options::default()).unwrap();
+        assert_eq!(format!("{counts:?}"), "[{groups: 450000, keys: 449999, twice: 50000, sound: 450000}]");
+    }
+}
+
+#[test]
 fn a_chunk_may_drop_its_dictionary_midway() {
     let table = lists((0..8000).map(|id| vec![id % 2000]));
     let small_dictionary = layout(|settings| settings.set_dictionary_page_size_limit(1000).set_write_batch_size(100));

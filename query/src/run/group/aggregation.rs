@@ -44,7 +44,8 @@ pub struct Aggregation {
     table: GroupTable,
     /// How far the query's meter has risen while the table was added to. Other threads can only overstate it.
     grown: usize,
-    /// The rows that the last early merge left.
+    /// The [weight](Held::weight) of the partitions' states when they came, and what the last early merge left of it.
+    held_rows: usize,
     compacted: usize,
 }
 
@@ -58,6 +59,7 @@ impl Aggregation {
             parts: Vec::new(),
             table,
             grown: 0,
+            held_rows: 0,
             compacted: 0,
         }
     }
@@ -99,8 +101,23 @@ impl Aggregation {
         // No two tables are merged ahead of their turn, or a float sum would round in another way.
         self.flush()?;
         later.flush()?;
+        self.held_rows += later.held_rows;
         self.parts.iter_mut().zip(later.parts).for_each(|(ours, theirs)| ours.extend(theirs));
         if self.driver.budget.is_short() { self.spill_parts() } else { self.compact_if_due() }
+    }
+
+    /// Where nearly every key is new, sends slots to their partitions ungrouped. Each of those is then grouped in cache.
+    /// That holds every slot, so it stops when memory is short.
+    pub fn partition_if_futile(&mut self) -> Result<()> {
+        let is_full = self.table.is_ungrouped() && self.table.groups().len() >= ROWS_IN_CACHE / 2;
+        if is_full || self.table.is_futile() && !self.driver.budget.is_short() && !self.has_spilled() {
+            self.flush()?;
+            if !self.driver.budget.is_short() {
+                self.table = GroupTable::ungrouped(&self.shape);
+                self.compact_if_due()?;
+            }
+        }
+        Ok(())
     }
 
     /// Gets ready for a merge on many threads, if that will pay.
@@ -205,6 +222,7 @@ impl Aggregation {
             if must_spill {
                 held.spill(&self.driver)?;
             }
+            self.held_rows += held.weight();
         }
         Ok(())
     }
@@ -215,16 +233,11 @@ impl Aggregation {
 
     /// Keeps the memory in proportion to the groups, where many tablets bring the same ones.
     fn compact_if_due(&mut self) -> Result<()> {
-        /// What holding a piece costs, however small it is.
-        const OVERHEAD: usize = 256;
-        let rows = |parts: &[Vec<Held>]| -> usize {
-            let rows = |held: &Held| if let Held::InMemory(states) = held { states.rows() + OVERHEAD } else { 0 };
-            parts.iter().flatten().map(rows).sum()
-        };
-        if rows(&self.parts) >= FEWEST_TO_COMPACT.max(4 * self.compacted) && !self.has_spilled() {
+        if self.held_rows >= FEWEST_TO_COMPACT.max(4 * self.compacted) && !self.has_spilled() {
             let merged = self.each_partition(|merged| Ok(Box::new(iter::once(Ok(merged.into_held())))));
             self.parts = merged.collect::<Result<_>>()?;
-            self.compacted = rows(&self.parts);
+            self.held_rows = self.parts.iter().flatten().map(Held::weight).sum();
+            self.compacted = self.held_rows;
         }
         Ok(())
     }

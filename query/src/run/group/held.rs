@@ -22,6 +22,12 @@ impl Held {
         Ok(held)
     }
 
+    /// Its rows in memory, and what holding a piece costs however small it is.
+    pub fn weight(&self) -> usize {
+        const OVERHEAD: usize = 256;
+        if let Self::InMemory(states) = self { states.rows() + OVERHEAD } else { 0 }
+    }
+
     pub fn spill(&mut self, driver: &Driver) -> Result<()> {
         if let Self::InMemory(states) = self {
             driver.watch.check()?;

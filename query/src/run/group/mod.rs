@@ -3,6 +3,7 @@
 mod aggregation;
 mod arrow;
 mod held;
+mod numbering;
 mod runs;
 mod shape;
 mod states;
@@ -120,6 +121,7 @@ impl Grouping {
     pub fn update(&self, partial: &mut Aggregation, machine: &Machine) -> Result<()> {
         let start = machine.profile().map(|profile| (profile, Instant::now()));
         let slots = partial.change(|table| table.update(&self.keys, &self.measures, machine.registers()))?;
+        partial.partition_if_futile()?;
         if let Some(((profile, pipeline), start)) = start {
             profile.add_work((pipeline, Part::Grouping), start, slots);
         }

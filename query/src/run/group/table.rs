@@ -3,9 +3,10 @@
 use std::{mem, ops::Range, sync::Arc};
 
 use striate_expr::Schema;
-use striate_kernel::{Accumulator, Batch, BufferMut, Column, Grouper, Groups, Reduction, Vector};
+use striate_kernel::{Accumulator, Batch, BufferMut, Column, Groups, Reduction, Vector};
 
 use super::{
+    numbering::Numbering,
     shape::{Shape, grows, keeps_all, splits_by_value},
     states::{StateRows, States},
 };
@@ -19,7 +20,7 @@ use crate::{
 pub struct GroupTable {
     shape: Arc<Shape>,
     /// Absent if the whole table is one group.
-    grouper: Option<Grouper>,
+    numbering: Option<Numbering>,
     pub accumulators: Vec<Accumulator>,
     /// The slots that have gone to measures whose states [grow](grows).
     slots: usize,
@@ -31,15 +32,31 @@ impl GroupTable {
     pub fn new(shape: &Arc<Shape>) -> Self {
         Self {
             shape: shape.clone(),
-            grouper: (!shape.key_types.is_empty()).then(|| Grouper::new(&shape.key_types)),
+            numbering: (!shape.key_types.is_empty()).then(|| Numbering::grouped(&shape.key_types)),
             accumulators: shape.aggregators.iter().map(|aggregator| aggregator.accumulator()).collect(),
             slots: 0,
             kept_bytes: 0,
         }
     }
 
+    /// A table whose groups are [its slots](Numbering::Ungrouped).
+    pub fn ungrouped(shape: &Arc<Shape>) -> Self {
+        Self { numbering: Some(Numbering::ungrouped(&shape.key_types)), ..Self::new(shape) }
+    }
+
+    pub fn is_ungrouped(&self) -> bool {
+        matches!(self.numbering, Some(Numbering::Ungrouped { .. }))
+    }
+
+    /// Whether grouping here [spares next to nothing](Numbering::is_futile), and leaving it changes no result.
+    pub fn is_futile(&self) -> bool {
+        self.numbering.as_ref().is_some_and(Numbering::is_futile)
+            && self.shape.is_exact()
+            && !self.shape.aggregators.iter().any(grows)
+    }
+
     pub fn groups(&self) -> Range<usize> {
-        self.grouper.as_ref().map_or(0..1, Grouper::groups)
+        self.numbering.as_ref().map_or(0..1, Numbering::groups)
     }
 
     /// Roughly the most rows that its states can have.
@@ -61,7 +78,7 @@ impl GroupTable {
     pub fn update(&mut self, keys: &[StepId], measures: &[Measure], from: &Registers) -> Result<usize> {
         let keys = from.vectors(keys);
         keys.iter().try_for_each(Vector::check)?;
-        let groups = self.grouper.as_mut().map(|grouper| grouper.assign(&keys));
+        let groups = self.numbering.as_mut().map(|numbering| numbering.assign(&keys));
         let mut slots = keys.first().map_or(0, Vector::len);
         for (place, measure) in measures.iter().enumerate() {
             if self.shape.lenders[place].is_some() || from.repeats.contains(&measure.args[0]) {
@@ -81,7 +98,7 @@ impl GroupTable {
 
     /// Takes in the states of the tablets that come next.
     pub fn merge(&mut self, later: &States) -> Result<()> {
-        let ours = self.grouper.as_mut().map(|grouper| grouper.group(&later.keys));
+        let ours = self.numbering.as_mut().map(|numbering| numbering.group(&later.keys));
         let end = self.groups().end;
         for (place, rows) in later.measures.iter().enumerate().filter(|(_, rows)| rows.len() > 0) {
             let groups = match (&ours, &rows.groups) {
@@ -100,7 +117,7 @@ impl GroupTable {
 
     /// As [`merge`](Self::merge), for the table of those tablets.
     pub fn absorb(&mut self, later: Self) -> Result<()> {
-        if self.grouper.is_some() {
+        if self.numbering.is_some() {
             return self.merge(&later.into_states());
         }
         self.slots += later.slots;
@@ -111,12 +128,12 @@ impl GroupTable {
     /// Whether it is one group, whose distinct values another such table can [absorb](Self::absorb) where they lie.
     pub fn is_large_sets(&mut self) -> bool {
         let mut measures = self.shape.aggregators.iter().zip(&mut self.accumulators);
-        self.grouper.is_none() && measures.all(|(aggregator, values)| !aggregator.distinct || values.is_large_set())
+        self.numbering.is_none() && measures.all(|(aggregator, values)| !aggregator.distinct || values.is_large_set())
     }
 
     pub fn into_states(self) -> States {
         let groups = self.groups();
-        let keys = self.grouper.map_or_else(Vec::new, Grouper::into_keys);
+        let keys = self.numbering.map_or_else(Vec::new, Numbering::into_keys);
         let rows = |accumulator: Accumulator| StateRows::new(accumulator.state(groups.end), groups.clone());
         States { len: groups.len(), keys, measures: self.accumulators.into_iter().map(rows).collect() }
     }
@@ -151,7 +168,7 @@ impl GroupTable {
                 self.accumulators[place].merge(&Groups::new(state.groups.clone(), groups.end), &state.columns)?;
             }
         }
-        let keys = self.grouper.into_iter().flat_map(Grouper::into_keys);
+        let keys = self.numbering.into_iter().flat_map(Numbering::into_keys);
         let measures = self.accumulators.into_iter().map(|measure| measure.finish(groups.end).slice(groups.clone()));
         Ok(Batch::new(schema.clone(), groups.len(), keys.chain(measures).map(Column::from).collect()))
     }
