@@ -12,6 +12,7 @@ mod holistic;
 mod lists;
 mod pick;
 mod sketch;
+mod soundness;
 mod typed;
 mod variance;
 mod within;

@@ -119,6 +119,17 @@ impl Spread {
             let tablets = tablets::from_text(tablets, self.tablets()).ok_or_else(unreadable)?;
             let rows = rows.parse().ok().filter(|&rows| rows <= batch.num_rows() - start).ok_or_else(unreadable)?;
             let states = self.0.driver.enter(|| States::from_arrow(&batch.slice(start, rows), self.shape()?))?;
+            let shape = self.shape()?;
+            if is_reduced && (partition == Partition::WHOLE || !shape.has_distinct() || tablets.len() < self.tablets())
+            {
+                return Err(unreadable());
+            } else if !self
+                .0
+                .driver
+                .enter(|| if is_reduced { states.is_sound(&shape.reduced()) } else { states.is_sound(shape) })
+            {
+                return Err(Error::State("its values are not such as the plan's keys and measures give".into()));
+            }
             runs.push(Run { tablets, held: vec![Held::InMemory(states)], is_reduced });
             start += rows;
         }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, env, fs, sync::Arc};
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, BinaryArray, Float64Array, Int64Array, RecordBatch, StructArray};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde_json::json;
 use striate::{
@@ -198,6 +198,36 @@ fn states_that_would_give_a_wrong_answer_are_refused() {
     let schema = Arc::new(batch.schema().as_ref().clone().with_metadata(metadata));
     let newer = RecordBatch::try_new(schema, batch.columns().to_vec()).unwrap();
     refused(message(spread.state_from_arrow(&newer)), "format version 999");
+}
+
+#[test]
+fn a_state_that_no_scan_could_give_is_refused() {
+    let int = |value| Arc::new(Int64Array::from(vec![value])) as ArrayRef;
+    let (text, float) =
+        (Arc::new(BinaryArray::from_vec(vec![b"x"])) as ArrayRef, Arc::new(Float64Array::from(vec![1.0])) as ArrayRef);
+    let (one, none) = (int(Some(1)), int(None));
+    let cases = [
+        ("COUNT(*)", vec![text.clone()]),
+        ("COUNT(*)", vec![int(Some(-1))]),
+        ("COUNT(*)", vec![int(Some(i64::MAX))]),
+        ("SUM(id)", vec![one.clone()]),
+        ("SUM(id)", vec![one.clone(), none, one.clone()]),
+        ("AVG(real)", vec![float.clone(), one.clone()]),
+        ("MIN(few)", vec![int(Some(1 << 40))]),
+        ("MAX_BY(word, id)", vec![one.clone()]),
+        ("COUNT(DISTINCT word)", vec![float]),
+        ("APPROX_COUNT_DISTINCT(id)", vec![one.clone(), text.clone()]),
+        ("APPROX_QUANTILE(id, 0.5)", vec![one, text]),
+    ];
+    for (measure, vectors) in cases {
+        let spread = query(&format!("SELECT {measure} FROM t"), &data::table(0, 9, 9), one_thread()).spread().unwrap();
+        let metadata = spread.scan([0]).unwrap().to_arrow().unwrap().schema().metadata().clone();
+        let state = StructArray::try_from(Vec::from_iter(vectors.into_iter().map(|vector| ("state", vector)))).unwrap();
+        let batch = RecordBatch::try_from_iter([("measure_0", Arc::new(state) as ArrayRef)]).unwrap();
+        let schema = batch.schema().as_ref().clone().with_metadata(metadata);
+        let refusal = message(spread.state_from_arrow(&batch.with_schema(schema.into()).unwrap()));
+        assert!(refusal.contains("its values are not"), "{measure}: {refusal}");
+    }
 }
 
 /// If this fails, a state has changed: raise `STATE_VERSION`, and write its sample with `STRIATE_WRITE_SAMPLE=1`.

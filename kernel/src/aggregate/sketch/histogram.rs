@@ -9,7 +9,10 @@ use striate_expr::Type;
 use super::sketched::{Estimate, Sketch};
 use crate::{
     Buffer, BufferMut, Flat, Fraction, Native, Nesting, Vector,
-    aggregate::holistic::{between, quantiles_of_keys},
+    aggregate::{
+        holistic::{between, quantiles_of_keys},
+        soundness::MOST_COUNTED,
+    },
     pool::Charge,
     simd::dispatch,
 };
@@ -32,7 +35,7 @@ struct Bucket {
 /// The bucket that holds `key`. Negative ones mirror the others, so that -Infinity has one to itself too.
 #[inline(always)]
 fn number(key: i64, shift: u32) -> i64 {
-    (key + (key >> 63)) >> shift
+    key.wrapping_add(key >> 63) >> shift
 }
 
 pub(crate) struct Histogram {
@@ -144,6 +147,15 @@ impl Sketch for Histogram {
             self.make_room(first.least, last.greatest);
         }
         theirs.into_iter().for_each(|bucket| self.absorb(bucket));
+    }
+
+    fn is_sound(bytes: &[u8]) -> bool {
+        let buckets: Vec<Bucket> = bytemuck::pod_collect_to_vec(bytes);
+        let total = buckets.iter().fold(0u64, |total, bucket| total.saturating_add(bucket.count));
+        size_of_val(&buckets[..]) == bytes.len()
+            && (1..=MOST_COUNTED).contains(&total)
+            && buckets.iter().all(|bucket| bucket.count > 0)
+            && buckets.iter().flat_map(|bucket| [bucket.least, bucket.greatest]).is_sorted()
     }
 }
 

@@ -41,6 +41,10 @@ impl Sketch for HyperLogLog {
     fn merge(&mut self, registers: &[u8]) {
         self.registers.iter_mut().zip(registers).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
     }
+
+    fn is_sound(registers: &[u8]) -> bool {
+        registers.len() == REGISTERS
+    }
 }
 
 impl HyperLogLog {

@@ -15,3 +15,4 @@ pub(crate) use hash::{hashes, mix};
 pub(super) use histogram::Quantiles;
 pub(super) use hyperloglog::{DistinctCount, distinct_within};
 pub(super) use sketched::Sketched;
+pub(crate) use {histogram::Histogram, hyperloglog::HyperLogLog, sketched::Sketch};

@@ -16,6 +16,9 @@ pub(crate) trait Sketch: Default + Send {
     fn add(&mut self, item: i64);
     fn to_bytes(&self) -> Vec<u8>;
     fn merge(&mut self, bytes: &[u8]);
+
+    /// Whether [`to_bytes`](Self::to_bytes) could have given these.
+    fn is_sound(bytes: &[u8]) -> bool;
 }
 
 /// A question that a sketch can answer.

@@ -42,6 +42,13 @@ impl States {
         };
         read().ok_or_else(|| Error::State("its columns are not the plan's keys and measures".into()))
     }
+
+    /// Whether it could be of a grouping with this `shape`. States that the query has spilled itself need no such check.
+    pub fn is_sound(&self, shape: &Shape) -> bool {
+        let mut measures = self.measures.iter().zip(&shape.aggregators);
+        self.keys.iter().zip(&shape.key_types).all(|(key, &ty)| key.is_of(ty))
+            && measures.all(|(rows, aggregator)| rows.len() == 0 || aggregator.is_state(&rows.columns))
+    }
 }
 
 fn write_rows(name: String, rows: &StateRows, len: usize, columns: &mut Vec<Column>) -> FieldTree {
