@@ -11,6 +11,9 @@ use crate::{Error, Result, Span};
 /// How deeply a tree may nest. Everything that reads a tree recurses, so this bounds the stack.
 const MAX_DEPTH: usize = 128;
 
+/// The bytes in a text. Its tokens can take a hundred times as many.
+const MAX_LENGTH: usize = 4 << 20;
+
 /// Words that go on with a query, so that they are aliases only after AS.
 const CLAUSE_WORDS: &str = "AND ANTI AS ASOF BETWEEN COLLATE CROSS ELSE END EXCEPT FETCH FROM FULL GROUP HAVING IN \
     INNER INTERSECT INTO IS JOIN LATERAL LEFT LIKE LIMIT NATURAL NOT OFFSET OMIT ON OR ORDER OUTER OVER QUALIFY RIGHT \
@@ -33,6 +36,9 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Reads all of `sql` by `rule`.
     pub fn whole<T>(sql: &'a str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if sql.len() > MAX_LENGTH {
+            return Err(Error::new(format!("the query is longer than {} MiB", MAX_LENGTH >> 20)));
+        }
         let mut parser = Self { sql, tokens: tokenize(sql)?, next: 0, depth: 0, deepest: 0, unnamed_parameters: 0 };
         let tree = rule(&mut parser)?;
         if *parser.peek(0) == Token::EOF { Ok(tree) } else { Err(parser.expected("the end of the query")) }

@@ -10,7 +10,7 @@ use std::ops::Mul;
 use bytemuck::pod_read_unaligned;
 use striate_kernel::{BufferMut, Flat, Native};
 
-use super::{Cursor, delta::map_packed};
+use super::{Cursor, MAX_DECODED, delta::map_packed};
 
 pub(super) trait Float: Native + Mul<Output = Self> {
     /// The powers of ten that the encoding allows, from the zeroth, each with its correctly rounded inverse.
@@ -49,6 +49,7 @@ impl Float for f64 {
 pub(super) fn floats<T: Float>(page: &[u8], most: usize) -> Option<Flat> {
     let mut input = Cursor(page);
     let [0, 0, log_len @ 3..=15] = input.array()? else { return None };
+    let most = most.min(MAX_DECODED / size_of::<T>());
     let count = Some(u32::from_le_bytes(input.array()?) as usize).filter(|&count| count <= most)?;
     let (body, mut values, mut scratch) = (input.0, BufferMut::<T>::default(), BufferMut::default());
     while values.len() < count {

@@ -22,6 +22,11 @@ use crate::{Result, error::corrupt};
 /// The most bytes that one page may decode to, which is also the most that a page can declare.
 const MAX_DECODED: usize = i32::MAX as usize;
 
+/// A few bytes of deltas can stand for any number of values, and all are decoded at once. So past a count that costs
+/// little, a page is believed only up to this many values a byte. Blocks of 2,048 equal deltas have about 230.
+const ALWAYS_BELIEVED: usize = 1 << 22;
+const MOST_PER_BYTE: usize = 1 << 10;
+
 /// The values of one page. Reads must move forwards.
 pub(crate) enum Decoder {
     Runs { runs: Hybrid, next: usize },
@@ -33,6 +38,7 @@ impl Decoder {
     pub fn new(encoding: Encoding, bytes: Bytes, most: usize, format: &Format) -> Result<Self> {
         use {Encoding::*, Physical::*};
         let runs = |start: usize, width| Ok(Self::Runs { runs: Hybrid::new(bytes.slice(start..), width)?, next: 0 });
+        let most = most.min(bytes.len().saturating_mul(MOST_PER_BYTE).max(ALWAYS_BELIEVED));
         let flat = match (encoding, format.physical) {
             (PLAIN_DICTIONARY | RLE_DICTIONARY, _) if !bytes.is_empty() => return runs(1, bytes[0]),
             (RLE, BOOLEAN) if bytes.len() >= 4 => return runs(4, 1),

@@ -22,6 +22,9 @@ use crate::{
 /// The bytes after the metadata: its length, and the magic number.
 const TRAILER: u64 = 8;
 
+/// Parsing takes many times the memory of the footer itself.
+const MAX_FOOTER: u32 = 256 << 20;
+
 /// What the footer of a Parquet file says. Clones share it.
 #[derive(Clone)]
 pub struct ParquetFile(Arc<Footer>);
@@ -58,6 +61,9 @@ impl ParquetFile {
             _ => return Err(not_parquet().into()),
         };
         let offset = end.checked_sub(size.into()).ok_or_else(|| corrupt("the footer is longer than the file"))?;
+        if size > MAX_FOOTER {
+            return Err(Error::Unsupported(format!("a footer of over {} MiB", MAX_FOOTER >> 20)).into());
+        }
         let bytes = tail.get(offset..len)?.slice(..size as usize);
         depth::check(&bytes)?;
 

@@ -11,14 +11,14 @@ pub(crate) struct Wire(u8);
 
 impl Wire {
     pub const TRUE: Self = Self(1);
-    const FALSE: Self = Self(2);
-    const BYTE: Self = Self(3);
-    const I16: Self = Self(4);
+    pub const FALSE: Self = Self(2);
+    pub const BYTE: Self = Self(3);
+    pub const I16: Self = Self(4);
     pub const I32: Self = Self(5);
-    const I64: Self = Self(6);
+    pub const I64: Self = Self(6);
     const DOUBLE: Self = Self(7);
-    const BINARY: Self = Self(8);
-    const LIST: Self = Self(9);
+    pub const BINARY: Self = Self(8);
+    pub const LIST: Self = Self(9);
     const SET: Self = Self(10);
     const MAP: Self = Self(11);
     pub const STRUCT: Self = Self(12);

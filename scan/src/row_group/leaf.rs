@@ -68,6 +68,11 @@ impl Leaf {
         self.decoded.as_ref()
     }
 
+    /// Which slots are an occurrence of its scope, if that is a list and this batch's levels have been decoded.
+    pub fn occurs(&self) -> Option<&Bitmap> {
+        self.known()?.occurs.as_ref()
+    }
+
     /// Whether [`borrow_levels`](Self::borrow_levels) can spare it decoding its own.
     pub fn can_borrow(&self) -> bool {
         self.is_dense && self.decoded.is_none()

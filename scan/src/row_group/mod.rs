@@ -215,9 +215,21 @@ impl RowGroup {
         let lends = |other: &&Leaf| other.shape == self.leaves[place].shape && self.leaves[place].can_borrow();
         let sibling = self.leaves.iter().filter(lends).find_map(Leaf::known).cloned();
         let leaf = &mut self.leaves[place];
+        let decodes = sibling.is_none() && leaf.known().is_none();
         let answer = sibling.map_or(Ok(()), |sibling| leaf.borrow_levels(sibling, &self.supplied));
         let answer = answer.and_then(|()| question(leaf, &self.shapes[leaf.shape].repetition, &self.supplied));
-        answer.map_err(|stop| self.file.blame(leaf.field, stop))
+        let (field, is_sound) = (leaf.field, !decodes || self.matches_siblings(place));
+        (if is_sound { answer } else { Err(disagreement().into()) }).map_err(|stop| self.file.blame(field, stop))
+    }
+
+    /// Whether a leaf has its list's elements in the same slots as the others of its scope that have been decoded.
+    fn matches_siblings(&self, place: usize) -> bool {
+        let (schema, leaf) = (self.file.schema(), &self.leaves[place]);
+        let Some(own) = leaf.occurs() else { return true };
+        let is_sibling =
+            |other: &&Leaf| other.field != leaf.field && schema[other.field].scope == schema[leaf.field].scope;
+        // Those match each other already, so one stands for all.
+        self.leaves.iter().filter(is_sibling).find_map(Leaf::occurs).is_none_or(|theirs| theirs == own)
     }
 
     /// Checks that all leaves give `scope` as many occurrences as `field` has just done.

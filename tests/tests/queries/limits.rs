@@ -1,6 +1,9 @@
 //! What lies past a limit of `docs/limits.md` is refused by name, and what lies just inside it works.
 
-use std::fs;
+use std::{
+    fs,
+    io::{Seek, SeekFrom, Write},
+};
 
 use striate::Options;
 use striate_tests::{
@@ -47,11 +50,28 @@ fn a_regular_expression_is_bounded() {
 fn a_schema_is_bounded() {
     // A footer with no row groups, whose schema is one leaf in 16,382 optional groups, in Thrift's compact protocol.
     let (root, group, leaf) = (b"\x48\x01r\x15\x02\0", b"\x35\x02\x18\x01a\x15\x02\0", b"\x15\x02\x25\0\x18\x01a\0");
-    let footer =
-        [b"\x15\x02\x19\xfc\x80\x80\x01", &root[..], &group.repeat(16_382), leaf, b"\x16\0\x19\x0c\0"].concat();
     let file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
-    fs::write(&file, [b"PAR1", &footer[..], &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat()).unwrap();
-    assert_refused(&format!("SELECT COUNT(*) FROM '{}'", file.path().display()), "512 groups");
+    let assert_refused_after = |start: &[u8], cause| {
+        let footer = [start, b"\xfc\x80\x80\x01", root, &group.repeat(16_382), leaf, b"\x16\0\x19\x0c\0"].concat();
+        fs::write(&file, [b"PAR1", &footer[..], &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat()).unwrap();
+        assert_refused(&format!("SELECT COUNT(*) FROM '{}'", file.path().display()), cause);
+    };
+    assert_refused_after(b"\x15\x02\x19", "512 groups");
+    // The version claims to be a double, which would hide the schema from a reader that goes by what fields claim.
+    assert_refused_after(b"\x17\x02\x19", "malformed");
+}
+
+#[test]
+fn a_footer_is_bounded() {
+    let mut file = tempfile::NamedTempFile::with_suffix(".parquet").unwrap();
+    file.seek(SeekFrom::Start(1 << 30)).unwrap();
+    file.write_all(&[(1u32 << 29).to_le_bytes(), *b"PAR1"].concat()).unwrap();
+    assert_refused(&format!("SELECT COUNT(*) FROM '{}'", file.path().display()), "a footer of over 256 MiB");
+}
+
+#[test]
+fn the_text_of_a_query_is_bounded() {
+    assert_refused(&format!("SELECT 1{}", " ".repeat(4 << 20)), "longer than 4 MiB");
 }
 
 #[test]

@@ -39,6 +39,27 @@ fn a_record_may_span_pages_and_a_page_may_be_empty() {
 }
 
 #[test]
+fn siblings_must_have_their_elements_in_the_same_slots() {
+    let of = |definition: &[u8]| {
+        let page = plain(2, &[&levels(&[0, 0]), &levels(definition), &ints(&[7])]);
+        file("repeated group g { required int32 a; required int32 b; }", 2, &[page])
+    };
+    let (first, second) = (of(&[1, 0]), of(&[0, 1]));
+    assert_eq!(spelt(first.clone()), "[{g: [{a: 7, b: 7}]}, {g: []}]");
+    // The two files are laid out alike, so `a` can come from one and `b` from the other.
+    let b = ParquetFile::open(&first).unwrap().metadata().row_group(0).column(1).data_page_offset() as usize;
+    assert_mentions(&spelt([&first[..b], &second[b..]].concat().into()), "disagrees with another column");
+}
+
+#[test]
+fn a_few_bytes_of_deltas_are_not_believed_to_be_gigabytes() {
+    // One block of 2^27 equal deltas, in one miniblock.
+    let count = [0x80, 0x80, 0x80, 0x40];
+    let page = Page::v1(1 << 27, Encoding::DELTA_BINARY_PACKED, &[&count, &[1], &count, &[0, 0, 0]]);
+    assert_mentions(&spelt(file("required int64 x;", 1 << 27, &[page])), "does not hold INT64 values");
+}
+
+#[test]
 fn bit_packed_levels_run_from_the_high_bit() {
     let page = plain(3, &[&[0b10_01_00_00], &ints(&[7])]).bit_packed();
     assert_eq!(
