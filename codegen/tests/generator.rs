@@ -36,6 +36,23 @@ fn common_work_is_shared_and_required_fields_have_no_validity() {
 }
 
 #[test]
+fn names_and_literals_cannot_break_out() {
+    let escape = "\"#*/\r\n} fn broken_out() {\\";
+    let field = FieldTree::leaf(escape, Type::BIGINT);
+    let mut generator = Generator::new(Schema::new(vec![field, FieldTree::leaf("word", Type::Text)]));
+    let name = format!("\"{}\"", escape.replace('"', "\"\""));
+    generator.filter("wanted", format!("{name} * {name} > 1 AND word = '{escape}'").as_str()).unwrap();
+    assert!(generator.filter(escape, "TRUE").is_err() && generator.parameter(escape, Type::Bool).is_err());
+
+    let source = generator.finish();
+    let lines: Vec<_> = source.lines().filter(|line| line.contains("broken_out")).collect();
+    assert!(lines.len() >= 3 && !source.contains('\r'));
+    for line in lines {
+        assert!(line.trim().starts_with("///") || line.contains(&format!("{escape:?}")), "{line}");
+    }
+}
+
+#[test]
 fn an_error_shows_the_expression_and_the_place() {
     let message = |result: Result<(), _>| format!("{:?}", result.unwrap_err());
     assert_eq!(

@@ -5,6 +5,8 @@ use std::{io, ops::Range};
 use arrow_schema::ArrowError;
 use striate_scan::Stop;
 
+use crate::printable::printable_lines;
+
 /// A value, or an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,9 +55,9 @@ pub enum Error {
 }
 
 impl Error {
-    /// The message, with the place marked in `sql` if the error has one.
+    /// The message, with the place marked in `sql` if the error has one. It is [safe to print](printable_lines).
     pub fn render(&self, sql: &str) -> String {
-        if let Self::Query(error) = self { error.render(sql) } else { self.to_string() }
+        printable_lines(&if let Self::Query(error) = self { error.render(sql) } else { self.to_string() })
     }
 
     /// Places an error in the query, unless it has a place already.

@@ -27,6 +27,7 @@ pub mod output;
 #[cfg_attr(not(feature = "sql"), allow(dead_code, unused_imports))]
 mod plan;
 mod prepared;
+mod printable;
 mod rows;
 mod run;
 mod source;

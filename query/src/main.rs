@@ -14,7 +14,7 @@ use clap::{Args, CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use striate::{
     Catalog, Error, MemoryLimit, Options, Progress, Result, Rows,
-    output::{self, Format, printable},
+    output::{self, Format},
 };
 
 /// Its arenas use huge pages and outlive a `free`, so a query spends little on page faults.
@@ -62,7 +62,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {}", error.render(sql).lines().map(printable).collect::<Vec<_>>().join("\n"));
+            eprintln!("error: {}", error.render(sql));
             ExitCode::FAILURE
         }
     }

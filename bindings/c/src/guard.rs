@@ -9,7 +9,7 @@ use std::{
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
-use striate::Rows;
+use striate::{Rows, output::printable_lines};
 
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -26,13 +26,13 @@ pub fn guarded<T>(call: impl FnOnce() -> Outcome<T>) -> Option<T> {
     caught(call).map_err(|message| LAST_ERROR.set(CString::new(message).expect("it has no NUL"))).ok()
 }
 
-/// A failure gives a message with no NUL in it.
+/// A failure gives a message with no NUL in it, nor anything else that could drive a terminal.
 fn caught<T>(call: impl FnOnce() -> Outcome<T>) -> Result<T, String> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(format!("a fault in striate: {}", cause.unwrap_or("a panic")).into())
     });
-    outcome.map_err(|error| error.to_string().replace('\0', "\\0"))
+    outcome.map_err(|error| printable_lines(&error.to_string()))
 }
 
 /// A result whose stream callbacks cannot panic.
@@ -88,7 +88,7 @@ mod tests {
     fn a_panic_becomes_a_message() {
         assert_eq!(guarded::<()>(|| panic!("a \0 slip")), None);
         // SAFETY: `last_error` points into a `CString` that nothing has replaced.
-        assert_eq!(unsafe { CStr::from_ptr(last_error()) }, c"a fault in striate: a \\0 slip");
+        assert_eq!(unsafe { CStr::from_ptr(last_error()) }, c"a fault in striate: a \\u{0} slip");
 
         let mut options = Options::default();
         options

@@ -34,7 +34,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 create_exception!(striate, Error, PyException, "A query, a table or a value is wrong, or the memory or disk is short.");
 
 fn failure(error: impl ToString) -> PyErr {
-    Error::new_err(error.to_string())
+    Error::new_err(striate::output::printable_lines(&error.to_string()))
 }
 
 /// Runs `sql`, in which each keyword names a table and `$name` is one of `parameters`.

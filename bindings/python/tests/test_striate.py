@@ -142,6 +142,7 @@ def failing():
         (lambda: striate.query("SELECT 1 FROM t", t=pa.chunked_array([[1]])), striate.Error, "Schema"),
         (lambda: striate.query("SELECT SUM(x) FROM t", t=stream(failing())), striate.Error, "the source broke"),
         (lambda: striate.query("SELECT x FROM t UNION ALL SELECT x FROM t", t=stream([])), striate.Error, "only once"),
+        (lambda: striate.query("SELECT x::INT FROM t", t=pa.table({"x": ["\x1b[2J"]})), striate.Error, r"\\u\{1b\}"),
         (lambda: striate.query("SELECT $a", {"a": [1]}), TypeError, "a parameter is None"),
         (lambda: striate.query("SELECT $a"), striate.Error, "has no value"),
         (lambda: striate.query("SELECT 1", threads=0), ValueError, "at least 1"),

@@ -10,8 +10,8 @@ use arrow_array::{RecordBatch, RecordBatchWriter};
 use parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties};
 
 pub use file::save;
-pub use table::printable;
 
+pub use crate::printable::{printable, printable_lines};
 use crate::{Result, Rows};
 
 /// How a result is written.

@@ -9,7 +9,7 @@ use arrow_schema::FieldRef;
 use unicode_width::UnicodeWidthStr;
 
 use super::json;
-use crate::{Result, Rows};
+use crate::{Result, Rows, printable::printable};
 
 /// The rows that decide the columns' widths. Later rows are written as they come, and may stick out.
 const MEASURED_ROWS: usize = 1000;
@@ -71,11 +71,4 @@ fn column(field: &FieldRef, array: &dyn Array) -> Result<Vec<String>> {
         String::from_utf8_lossy(&text).into_owned()
     };
     Ok((0..array.len()).map(cell).collect())
-}
-
-/// `text` with its control characters escaped, so that a file cannot drive the terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|c| if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) });
-    shown
 }
