@@ -19,7 +19,7 @@ use striate::{
 use self::by_hand::Page;
 
 fuzz_target!(|input: &[u8]| {
-    let tier = Tier::available().cycle().nth(input.len() % 6).expect("there is a tier");
+    let tier = Tier::available().nth(input.len() % Tier::available().count()).expect("there is a tier");
     match input {
         [b'L', width, piece, runs @ ..] => levels(*width, usize::from(*piece) + 1, runs),
         [b'G', page @ ..] => around_page(page).into_iter().for_each(|file| tier.enter(|| query(file))),

@@ -140,7 +140,7 @@ fn changed(array: &ArrayRef, changes: &mut Unstructured) -> arbitrary::Result<Ar
         }
         (_, DataType::Binary) => {
             let mut texts: Vec<_> = array.as_binary::<i32>().iter().map(|text| text.map(<[u8]>::to_vec)).collect();
-            let place = len - 1 - changes.choose_index(len)?;
+            let place = changes.choose_index(len).map(|back| len - 1 - back)?;
             match (&mut texts[place], choice % 2) {
                 (Some(text), 0) => {
                     let start = changes.choose_index(text.len())?;

@@ -42,9 +42,9 @@ fn a_record_may_span_pages_and_a_page_may_be_empty() {
 fn siblings_must_have_their_elements_in_the_same_slots() {
     let of = |definition: &[u8]| {
         let page = plain(2, &[&levels(&[0, 0]), &levels(definition), &ints(&[7])]);
-        file("repeated group g { required int32 a; required int32 b; }", 2, &[page])
+        file("repeated group g { optional int32 a; optional int32 b; }", 2, &[page])
     };
-    let (first, second) = (of(&[1, 0]), of(&[0, 1]));
+    let (first, second) = (of(&[2, 0]), of(&[0, 2]));
     assert_eq!(spelt(first.clone()), "[{g: [{a: 7, b: 7}]}, {g: []}]");
     // The two files are laid out alike, so `a` can come from one and `b` from the other.
     let b = ParquetFile::open(&first).unwrap().metadata().row_group(0).column(1).data_page_offset() as usize;
