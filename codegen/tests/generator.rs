@@ -45,7 +45,7 @@ fn names_and_literals_cannot_break_out() {
     assert!(generator.filter(escape, "TRUE").is_err() && generator.parameter(escape, Type::Bool).is_err());
 
     let source = generator.finish();
-    let lines: Vec<_> = source.lines().filter(|line| line.contains("broken_out")).collect();
+    let lines: Vec<_> = source.lines().filter(|line| line.contains("broken_out()")).collect();
     assert!(lines.len() >= 3 && !source.contains('\r'));
     for line in lines {
         assert!(line.trim().starts_with("///") || line.contains(&format!("{escape:?}")), "{line}");

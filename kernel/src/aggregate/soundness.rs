@@ -40,15 +40,16 @@ impl Aggregator {
 }
 
 impl Vector {
-    /// Whether it is in a lane of `ty`, and each of its values is one of that type.
+    /// Whether each of its values is one of the type `ty`, in a lane of that type. NULLs alone may be in any lane.
     pub fn is_of(&self, ty: Type) -> bool {
         let values = self.packed().flatten();
         let in_range = |(range, bounds): (RangeInclusive<i128>, RangeInclusive<i128>)| {
             range.contains(bounds.start()) && range.contains(bounds.end())
         };
         match (ty, &values) {
+            _ if values.is_empty() => true,
+            (Type::Null, _) => false,
             _ if !self.lane().widens_to(ty.lane()) => false,
-            (Type::Null, _) => values.is_empty(),
             (Type::FixedBinary(width), Flat::Text(texts)) => texts.iter().all(|text| text.len() == width as usize),
             _ => {
                 (self.lane() == Lane::Bool) == (ty.lane() == Lane::Bool)
@@ -75,5 +76,5 @@ fn is_tally(column: &Vector, signed: bool) -> bool {
 fn are_sketched<S: Sketch>(items: &Vector, sketches: &Vector) -> bool {
     items.is_of(Type::BIGINT)
         && sketches.is_of(Type::Binary)
-        && sketches.packed().flatten().texts().iter().all(S::is_sound)
+        && (sketches.packed_len() == 0 || sketches.packed().flatten().texts().iter().all(S::is_sound))
 }

@@ -98,6 +98,7 @@ impl GroupTable {
 
     /// Takes in the states of the tablets that come next.
     pub fn merge(&mut self, later: &States) -> Result<()> {
+        debug_assert!(later.is_sound(&self.shape), "another process would refuse this state");
         let ours = self.numbering.as_mut().map(|numbering| numbering.group(&later.keys));
         let end = self.groups().end;
         for (place, rows) in later.measures.iter().enumerate().filter(|(_, rows)| rows.len() > 0) {
