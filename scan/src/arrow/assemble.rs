@@ -16,14 +16,14 @@ use super::{
 };
 use crate::{Error, Result};
 
-/// The records of `batch`, every column of which must be there, as Arrow arrays of its [`arrow_schema`].
+/// The records of `batch`, every column of which must be there, as Arrow arrays of its [`arrow_schema()`].
 ///
 /// Numbers share their memory where it already has Arrow's layout. It fails on text that is not UTF-8.
 pub fn assemble(batch: &Batch) -> Result<RecordBatch> {
     assemble_as(batch, Arc::new(arrow_schema(batch.schema())?))
 }
 
-/// [`assemble`], given what [`arrow_schema`] or [`arrow_schema_in`](crate::arrow_schema_in) gave for its schema.
+/// [`assemble`], given what [`arrow_schema()`] or [`arrow_schema_in`](crate::arrow_schema_in) gave for its schema.
 pub fn assemble_as(batch: &Batch, schema: SchemaRef) -> Result<RecordBatch> {
     let columns = arrays(batch, batch.schema().roots(), schema.fields(), None)?;
     Ok(RecordBatch::try_new_with_options(

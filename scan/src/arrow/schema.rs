@@ -21,7 +21,7 @@ pub fn arrow_schema(schema: &Schema) -> Result<arrow_schema::Schema> {
     arrow_schema_in(schema, "UTC")
 }
 
-/// [`arrow_schema`], with this time zone on instants. Arrow parses and prints `+00:00` with no database of zones.
+/// [`arrow_schema()`], with this time zone on instants. Arrow parses and prints `+00:00` with no database of zones.
 pub fn arrow_schema_in(schema: &Schema, zone: &str) -> Result<arrow_schema::Schema> {
     Ok(arrow_schema::Schema::new(arrow_fields(schema, schema.roots(), zone)?))
 }
