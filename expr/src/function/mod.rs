@@ -4,11 +4,19 @@ mod row;
 mod table;
 mod user;
 
+use std::sync::LazyLock;
+
 pub use row::{Body, Cost, Extra, Nulls, Row};
 pub use table::Function;
 pub use user::UserFunction;
 
 use crate::{Error, Expr, Lane, Result, Type, names::suggest};
+
+/// Splitting every row's usage anew would cost each call far more than typing it does.
+static PUBLIC_NAMES: LazyLock<Vec<(&str, &Row)>> = LazyLock::new(|| {
+    let public = Function::rows().iter().filter(|row| row.is_public());
+    public.flat_map(|row| row.names().map(move |name| (name, row))).collect()
+});
 
 impl Function {
     /// Every row of the table.
@@ -67,14 +75,14 @@ impl Expr {
     ///
     /// This sees no schema, so [`Expr::check_scopes`] has the last word on the finished tree.
     pub fn call(name: &str, args: Vec<Self>) -> Result<Self> {
-        let public = || Function::rows().iter().filter(|row| row.is_public());
-        let rows: Vec<_> = public().filter(|row| row.names().any(|known| known.eq_ignore_ascii_case(name))).collect();
+        let named = PUBLIC_NAMES.iter().filter(|(known, _)| known.eq_ignore_ascii_case(name));
+        let rows: Vec<_> = named.map(|&(_, row)| row).collect();
         let Some(first) = rows.first() else {
             if name.to_ascii_uppercase().contains("JSON") {
                 return Err(Error::new(format!("{name} is not supported: the language has no JSON functions")));
             }
             let aggregates = crate::AggregateFunction::names().map(|(name, _)| name);
-            let advice = suggest(name, public().flat_map(Row::names).chain(aggregates));
+            let advice = suggest(name, PUBLIC_NAMES.iter().map(|&(known, _)| known).chain(aggregates));
             return Err(Error::new(format!("there is no function named {name}{advice}")));
         };
         rows.iter().find(|row| row.accepts(&args)).unwrap_or(first).apply(args)
