@@ -2,13 +2,13 @@
 
 use std::{fmt::Write, ptr, sync::Arc};
 
-use striate_expr::{Expr, JoinKind, Node, Schema};
+use striate_expr::{Expr, JoinKind, Node, Schema, Scope};
 use striate_kernel::Order;
 
 use crate::{
     Catalog, Plan, Result,
     error::refusal,
-    plan::{Joined, Output, Relation, Window, check_condition, side_by_side},
+    plan::{Joined, Output, Relation, Shape, Window, check_condition, side_by_side},
     prepared::Answer,
 };
 
@@ -52,6 +52,21 @@ impl<'a> Builder<'a> {
         let mut outputs = paths.iter().map(field).collect::<Result<Vec<_>>>()?;
         outputs.extend(values.iter().cloned().map(output));
         self.then(format!("select {paths:?} {values:?}"), |relation| relation.project(&outputs))
+    }
+
+    /// The same records with only these fields, each in the record itself. Where [`select`](Self::select) nests its
+    /// result like its input, this suits a language in which lists are values.
+    pub fn compose(self, fields: &[(&str, Shape)]) -> Result<Self> {
+        for (name, shape) in fields {
+            let (mut named, mut exprs) = (Vec::new(), Vec::new());
+            shape.parts(&mut named, &mut exprs);
+            self.check(exprs)?;
+            let is_known = named.iter().all(|field| field.0 < self.schema().ids().len());
+            if !is_known || !shape.fits(self.schema(), Scope::Record) {
+                return Err(refusal(format!("{name} does not have one value for each record of the table")));
+            }
+        }
+        self.then(format!("compose {fields:?}"), |relation| relation.compose(fields))
     }
 
     /// GROUP BY: a record for each group of `keys`, or just one if there are none. `results` are made of keys and

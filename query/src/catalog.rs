@@ -19,6 +19,7 @@ pub struct Catalog {
     /// A plan knows a table by its address, so no two names share one.
     pub(crate) tables: Vec<(String, Arc<source::Table>)>,
     pub(crate) parameters: Vec<(String, Type)>,
+    #[cfg_attr(not(feature = "sql"), allow(dead_code))]
     pub(crate) opener: Arc<Opener>,
 }
 

@@ -45,6 +45,7 @@ pub use extend::{Batches, Extensions, TableFunction};
 pub use key_value::KeyValueSource;
 pub use memory::{MemoryLimit, MemoryPool};
 pub use options::Options;
+pub use plan::Shape;
 pub use prepared::{Plan, Query};
 pub use rows::Rows;
 pub use run::Progress;

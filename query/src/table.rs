@@ -60,4 +60,9 @@ impl Table {
     pub fn schema(&self) -> &Arc<Schema> {
         self.0.schema()
     }
+
+    /// For each tablet, the place of its row group in its file. A long row group may be several tablets.
+    pub fn row_groups(&self) -> impl Iterator<Item = usize> {
+        (0..self.0.tablets()).map(|tablet| self.0.row_group(tablet))
+    }
 }

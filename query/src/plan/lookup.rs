@@ -23,7 +23,7 @@ impl Relation {
     }
 
     /// For each occurrence of `scope`, the index of the element that the last of `picks` gives.
-    fn element(&mut self, picks: &[(FieldId, Pick)], scope: Scope) -> Result<StepId> {
+    pub(super) fn element(&mut self, picks: &[(FieldId, Pick)], scope: Scope) -> Result<StepId> {
         let ((list, pick), before) = picks.split_last().expect("a lookup has a pick");
         let holder = (!before.is_empty()).then(|| self.element(before, scope)).transpose()?;
         let lists = self.before_pruning(|whole| whole.fields.lists(*list));

@@ -4,6 +4,7 @@
 //! for each field. What no result depends on is never run, and that is how only the named leaves are read.
 
 mod among;
+mod compose;
 mod extend;
 mod fields;
 mod group;
@@ -28,6 +29,7 @@ use std::{collections::BTreeMap, mem, sync::Arc};
 
 use striate_expr::{FieldId, Schema, Scope};
 
+pub use compose::Shape;
 use fields::Branch;
 pub use fields::{Column, Fields};
 pub use join::{Joined, check_condition, side_by_side};

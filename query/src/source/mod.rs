@@ -187,6 +187,11 @@ impl Table {
         Some(&self.part(tablet).0.file).filter(|file| file.is_supplied()).map(|file| file.name())
     }
 
+    /// The place of a tablet's row group among its file's.
+    pub fn row_group(&self, tablet: usize) -> usize {
+        self.tablets[tablet].index
+    }
+
     /// The records of a tablet's row group, if it has one.
     pub fn records(&self, tablet: usize) -> Option<u64> {
         let (Part { file, .. }, place) = self.part(tablet);

@@ -10,11 +10,13 @@ mod queue;
 mod tablets;
 
 use std::{
+    collections::BTreeSet,
     iter,
     sync::{Arc, Mutex},
 };
 
 use arrow_schema::SchemaRef;
+use striate_expr::FieldId;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::{
@@ -102,6 +104,17 @@ impl Spread {
     /// Whether its pipelines give partial states, not rows.
     pub fn has_groups(&self) -> bool {
         matches!(self.0.work, Work::Groups { .. })
+    }
+
+    /// The fields of its table that its pipelines read: the values of leaves, and the levels of lists and structs.
+    pub fn reads(&self) -> BTreeSet<FieldId> {
+        let (pipeline, results) = self.0.work.pipeline(&self.0.query.plan.0.relation);
+        Program::new(pipeline, &results, self.0.driver.options())
+            .request
+            .wants
+            .iter()
+            .map(|want| want.field())
+            .collect()
     }
 
     /// A queue of all its tablets, which has enough at the query's [share](crate::Options::share) of them.

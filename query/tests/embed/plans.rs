@@ -3,8 +3,8 @@
 use arrow_array::RecordBatchIterator;
 use serde_json::json;
 use striate::{
-    Builder, Catalog, Result, Table,
-    expr::{Aggregate, AggregateFunction, Expr, JoinKind, Scope, Type},
+    Builder, Catalog, Result, Shape, Table,
+    expr::{Aggregate, AggregateFunction, Expr, JoinKind, Pick, Scope, Type},
     kernel::Order,
 };
 
@@ -52,6 +52,29 @@ fn the_builder_gives_what_sql_does() -> Result<()> {
     }
     assert!(message(ids.flatten("id", false)).contains("id is not a list"));
     assert!(message(catalog.scan("u")).contains("there is no table named u"));
+    Ok(())
+}
+
+#[test]
+fn composed_fields_are_values_of_the_record() -> Result<()> {
+    let catalog = Catalog::new(one_thread()).table("t", &Table::open("../samples/orders.parquet")?);
+    let t = catalog.scan("t")?;
+    let (item, tag, qty) = (t.schema().find("item")?, t.schema().find("tag")?, t.field("item.qty")?);
+    let element = Box::new(Shape::Value(Expr::call("+", vec![qty.clone(), t.field("id")?])?));
+    let keep = Some(Expr::call(">", vec![qty.clone(), 1.into()])?);
+    let fields = [
+        ("bulk", Shape::List { list: item, keep, element }),
+        ("tags", Shape::Picked { list: item, pick: Pick::FromEnd(2), element: Box::new(Shape::Field(tag)) }),
+    ];
+    let later = t.clone().filter(&[Expr::call(">", vec![t.field("id")?, 1.into()])?])?;
+    let want = json!([
+        {"bulk": [], "tags": null},
+        {"bulk": [], "tags": null},
+        {"bulk": [7], "tags": ["gift", "express"]},
+        {"bulk": [9], "tags": null},
+    ]);
+    assert_eq!(json!(answer(&later.compose(&fields)?.build()?.query())), want);
+    assert!(message(t.compose(&[("qty", Shape::Value(qty))])).contains("one value for each record"));
     Ok(())
 }
 

@@ -33,7 +33,7 @@ struct Footer {
     schema: Arc<Schema>,
     /// By field.
     origins: Vec<Origin>,
-    metadata: ParquetMetaData,
+    metadata: Arc<ParquetMetaData>,
     encoded: Window,
 }
 
@@ -69,12 +69,21 @@ impl ParquetFile {
 
         let metadata = ParquetMetaDataReader::decode_metadata(&bytes)
             .map_err(|error| corrupt(format!("the footer cannot be read ({error})")))?;
+        Ok(Self::new(Arc::new(metadata), Window { offset, bytes })?)
+    }
+
+    /// The footer of a file of `len` bytes, which the caller has parsed already.
+    pub fn from_metadata(len: u64, metadata: Arc<ParquetMetaData>) -> Result<Self> {
+        Self::new(metadata, Window { offset: len.saturating_sub(TRAILER), bytes: Bytes::new() })
+    }
+
+    fn new(metadata: Arc<ParquetMetaData>, encoded: Window) -> Result<Self> {
         let root = metadata.file_metadata().schema();
         if !root.is_group() || metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
-            return Err(corrupt("the footer describes no valid table").into());
+            return Err(corrupt("the footer describes no valid table"));
         }
         let (schema, origins) = schema::convert(root);
-        Ok(Self(Arc::new(Footer { schema: Arc::new(schema), origins, metadata, encoded: Window { offset, bytes } })))
+        Ok(Self(Arc::new(Footer { schema: Arc::new(schema), origins, metadata, encoded })))
     }
 
     /// The fields.
