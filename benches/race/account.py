@@ -35,10 +35,11 @@ def shares(line: list[str], runs: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         record = ["perf", "record", "--quiet", "--freq", "10000", "--output", f"{folder}/samples", "--"]
         script = ["perf", "script", "--input", f"{folder}/samples", "--fields", "ip,sym,dso", "--no-demangle"]
-        for _ in range(runs):
-            subprocess.run(record + line, stdout=subprocess.DEVNULL, check=True)
-            for sample in subprocess.run(script, capture_output=True, text=True, check=True).stdout.splitlines():
-                counts[next(stage for stage, pattern in STAGES.items() if re.search(pattern, sample))] += 1
+        # The runs follow each other closely, as the timed ones do: memory that has lain idle is slower to fault in.
+        repeat = ["sh", "-c", f'for run in $(seq {runs}); do "$@" || exit; done', "sh"]
+        subprocess.run(record + repeat + line, stdout=subprocess.DEVNULL, check=True)
+        for sample in subprocess.run(script, capture_output=True, text=True, check=True).stdout.splitlines():
+            counts[next(stage for stage, pattern in STAGES.items() if re.search(pattern, sample))] += 1
     return {stage: counts[stage] / counts.total() for stage in STAGES}
 
 
@@ -46,12 +47,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="written by make_tables.py")
     parser.add_argument("--striate", required=True)
+    parser.add_argument("--nested", action="store_true", help="leave the flat queries out")
     args = parser.parse_args()
     print(f"| ms | total | {' | '.join(STAGES)} |\n|---|{'--:|' * (1 + len(STAGES))}")
-    for query in nested.QUERIES + flat.QUERIES:
+    for query in nested.QUERIES + ([] if args.nested else flat.QUERIES):
         line = command(args.striate, query.striate, args.folder)
         total = milliseconds(line)
-        parts = shares(line, min(3, 1 + int(SAMPLED_MS / total))).values()
+        parts = shares(line, 3 + int(SAMPLED_MS / total)).values()
         print(f"| {query.name} | {total:.0f} | {' | '.join(f'{share * total:.0f}' for share in parts)} |", flush=True)
 
 
