@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 
 use datafusion::{
     datasource::physical_plan::FileSource,
-    physical_expr::{PhysicalExprRef, utils::collect_columns},
+    physical_expr::{PhysicalExprRef, expressions::Column, utils::collect_columns},
     physical_expr_common::physical_expr::fmt_sql,
     scalar::ScalarValue,
 };
@@ -45,12 +45,21 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// For a file that has just the declared fields. There is none if the subtree cannot be taken.
+    /// For a file that has just the declared fields. There is none if the subtree cannot be taken, or gains nothing.
     pub fn new(subtree: &Subtree) -> Option<Self> {
         let declared = subtree.scan.source.table_schema().schema_without_virtual_columns();
         let table = Table::from_batches(declared.clone(), []);
-        let Translation { plan, residue, .. } = Translation::new(subtree, &table, &[], ONE_THREAD.clone())?;
+        let Translation { plan, residue, heeded, .. } = Translation::new(subtree, &table, &[], ONE_THREAD.clone())?;
         let (schema, reads) = (table.schema(), plan.query().spread().ok()?.reads());
+        // DataFusion's reader gives views of flat text where it lies. We would copy it, and then not spare the filter.
+        let is_flat = reads.iter().all(|&field| schema[field].children.is_empty() && schema.roots().contains(&field));
+        let tests_text = |hint: &PhysicalExprRef| {
+            let is_text = |column: &Column| declared.field(column.index()).data_type().is_string();
+            !heeded.contains(hint) && collect_columns(hint).iter().any(is_text)
+        };
+        if is_flat && !subtree.has_aggregate() && subtree.scan.hints().iter().any(tests_text) {
+            return None;
+        }
         // The levels of a list or a struct come with any leaf beneath it.
         let innermost =
             reads.iter().filter(|&&field| !schema.subtree(field).skip(1).any(|inner| reads.contains(&inner)));
