@@ -97,7 +97,7 @@ impl Bitmap {
 
     pub(crate) fn gather_bounded<I: Index>(&self, indices: &Bounded<impl Frozen<Target = [I]>>) -> Self {
         assert!(indices.end() <= self.len(), "an index past the last bit");
-        if indices.end() > indices.indices().len() {
+        if indices.end() > 2 * indices.indices().len() {
             let (indices, halves): (_, &[u32]) = (indices.indices(), bytemuck::cast_slice(self.words()));
             let halves = BufferMut::from_values(indices.iter().map(|index| halves[index.place() / 32]));
             return Self::test_pairs(&halves, indices, |half, index| half >> (index.into() % 32) & 1 == 1);
