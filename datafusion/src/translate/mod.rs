@@ -49,17 +49,11 @@ impl Summary {
     pub fn new(subtree: &Subtree) -> Option<Self> {
         let declared = subtree.scan.source.table_schema().schema_without_virtual_columns();
         let table = Table::from_batches(declared.clone(), []);
-        let Translation { plan, residue, heeded, .. } = Translation::new(subtree, &table, &[], ONE_THREAD.clone())?;
-        let (schema, reads) = (table.schema(), plan.query().spread().ok()?.reads());
-        // DataFusion's reader gives views of flat text where it lies. We would copy it, and then not spare the filter.
-        let is_flat = reads.iter().all(|&field| schema[field].children.is_empty() && schema.roots().contains(&field));
-        let tests_text = |hint: &PhysicalExprRef| {
-            let is_text = |column: &Column| declared.field(column.index()).data_type().is_string();
-            !heeded.contains(hint) && collect_columns(hint).iter().any(is_text)
-        };
-        if is_flat && !subtree.has_aggregate() && subtree.scan.hints().iter().any(tests_text) {
+        if gains_nothing(subtree, &table) {
             return None;
         }
+        let Translation { plan, residue, .. } = Translation::new(subtree, &table, &[], ONE_THREAD.clone())?;
+        let (schema, reads) = (table.schema(), plan.query().spread().ok()?.reads());
         // The levels of a list or a struct come with any leaf beneath it.
         let innermost =
             reads.iter().filter(|&&field| !schema.subtree(field).skip(1).any(|inner| reads.contains(&inner)));
@@ -72,17 +66,9 @@ impl Translation {
     /// `constants` are the values of the file's partition columns.
     pub fn new(subtree: &Subtree, file: &Table, constants: &[ScalarValue], options: Options) -> Option<Self> {
         let catalog = Catalog::new(options).table("file", file);
-        let (declared, schema) = (subtree.scan.source.table_schema(), file.schema());
+        let declared = subtree.scan.source.table_schema();
         let (input, first_constant) = (declared.table_schema(), declared.file_schema().fields().len());
-        let source = |index: usize| match index.checked_sub(first_constant).and_then(|place| constants.get(place)) {
-            Some(constant) => types::literal(constant).map(Shape::Value),
-            None if index >= declared.schema_without_virtual_columns().fields().len() => None,
-            None => {
-                let &root = schema.roots().iter().find(|&&root| schema[root].name == *input.field(index).name())?;
-                types::stored(schema, root)
-            }
-        };
-        let mut rows = Relation::new(catalog.scan("file").ok()?, (0..input.fields().len()).map(source).collect());
+        let mut rows = scanned(subtree, &catalog, file, constants)?;
 
         let (mut heeded, mut prunable) = (subtree.scan.hints(), Vec::new());
         let is_stored = |index| index < first_constant && rows.has_as_declared(index, input);
@@ -109,4 +95,36 @@ impl Translation {
         };
         Some(Self { plan, residue, heeded, prunable })
     }
+}
+
+/// The rows of `file`, which `catalog` names, in the columns that the scan declares.
+fn scanned<'a>(
+    subtree: &Subtree,
+    catalog: &'a Catalog,
+    file: &Table,
+    constants: &[ScalarValue],
+) -> Option<Relation<'a>> {
+    let (declared, schema) = (subtree.scan.source.table_schema(), file.schema());
+    let (input, first_constant) = (declared.table_schema(), declared.file_schema().fields().len());
+    let source = |index: usize| match index.checked_sub(first_constant).and_then(|place| constants.get(place)) {
+        Some(constant) => types::literal(constant).map(Shape::Value),
+        None if index >= declared.schema_without_virtual_columns().fields().len() => None,
+        None => {
+            let &root = schema.roots().iter().find(|&&root| schema[root].name == *input.field(index).name())?;
+            types::stored(schema, root)
+        }
+    };
+    Some(Relation::new(catalog.scan("file").ok()?, (0..input.fields().len()).map(source).collect()))
+}
+
+/// Whether it gives the rows of a flat table, whose text DataFusion must still filter. Its own reader copies no text.
+fn gains_nothing(subtree: &Subtree, table: &Table) -> bool {
+    let input = subtree.scan.source.table_schema().table_schema();
+    if subtree.has_aggregate() || input.fields().iter().any(|field| field.data_type().is_nested()) {
+        return false;
+    }
+    let is_text = |column: &Column| input.field(column.index()).data_type().is_string();
+    let catalog = Catalog::new(ONE_THREAD.clone()).table("file", table);
+    let is_left = |hint| scanned(subtree, &catalog, table, &[]).is_some_and(|mut rows| !rows.heed(hint, input));
+    subtree.scan.hints().iter().filter(|hint| collect_columns(hint).iter().any(is_text)).any(is_left)
 }
