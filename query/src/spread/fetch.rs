@@ -1,6 +1,6 @@
 //! The bytes of one tablet that the caller is asked for.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use bytes::Bytes;
 use striate_scan::{Stop, Tablet};
@@ -27,15 +27,15 @@ pub(super) struct Fetched {
     pub tablet: usize,
     /// A copy of the tablet that only works out what to fetch. Gone once it has.
     scout: Option<Box<dyn Tablet>>,
-    /// Each range that is wanted, with its bytes once they have come.
-    ranges: Vec<(Range<u64>, Option<Bytes>)>,
-    /// How many of them the caller knows of.
-    named: usize,
+    /// What is wanted, in order and with no overlap, each with its bytes once they have come.
+    pieces: Vec<(Range<u64>, Option<Bytes>)>,
+    /// Those that the caller does not know of.
+    unnamed: Vec<Range<u64>>,
 }
 
 impl Fetched {
     pub fn new(tablet: usize, scout: Option<Box<dyn Tablet>>) -> Self {
-        Self { tablet, scout, ranges: Vec::new(), named: 0 }
+        Self { tablet, scout, pieces: Vec::new(), unnamed: Vec::new() }
     }
 
     /// Whether it is known which pages are wanted.
@@ -49,7 +49,9 @@ impl Fetched {
             match scout.ranges() {
                 Ok(ranges) => {
                     self.scout = None;
-                    coalesced(ranges).into_iter().for_each(|range| drop(self.get(range)));
+                    for range in coalesced(ranges) {
+                        self.want(&range);
+                    }
                 }
                 Err(Stop::Needs(range)) => {
                     let Some((offset, bytes)) = self.get(range) else { break };
@@ -58,22 +60,39 @@ impl Fetched {
                 Err(failed) => return Err(failed.into()),
             }
         }
-        let first = std::mem::replace(&mut self.named, self.ranges.len());
-        Ok(self.ranges[first..].iter().map(|(range, _)| range.clone()).collect())
+        Ok(mem::take(&mut self.unnamed))
     }
 
     /// Bytes that include `wanted`, with their offset, if they have come. If they are not on their way, they will be.
     pub fn get(&mut self, wanted: Range<u64>) -> Option<(u64, Bytes)> {
-        let around = self.ranges.iter().filter(|(range, _)| range.start <= wanted.start && wanted.end <= range.end);
-        if let Some((range, bytes)) = around.max_by_key(|(_, bytes)| bytes.is_some()) {
+        let places = self.want(&wanted);
+        if let [(range, bytes)] = &self.pieces[places.clone()] {
             return Some((range.start, bytes.clone()?));
         }
-        self.ranges.push((wanted, None));
-        None
+        let parts = self.pieces[places].iter().map(|(range, bytes)| {
+            let (start, end) = (range.start.max(wanted.start), range.end.min(wanted.end));
+            Some(&bytes.as_ref()?[(start - range.start) as usize..(end - range.start) as usize])
+        });
+        Some((wanted.start, parts.collect::<Option<Vec<_>>>()?.concat().into()))
+    }
+
+    /// Adds a piece for each part of `wanted` that has none, and gives the places of all that cover it.
+    fn want(&mut self, wanted: &Range<u64>) -> Range<usize> {
+        let first = self.pieces.partition_point(|(range, _)| range.end <= wanted.start);
+        let (mut place, mut reached) = (first, wanted.start);
+        while reached < wanted.end {
+            let next = self.pieces.get(place).map_or(wanted.end, |(range, _)| range.start.min(wanted.end));
+            if reached < next {
+                self.pieces.insert(place, (reached..next, None));
+                self.unnamed.push(reached..next);
+            }
+            (reached, place) = (self.pieces[place].0.end, place + 1);
+        }
+        first..place
     }
 
     pub fn supply(&mut self, range: &Range<u64>, bytes: Bytes) {
-        if let Some((_, place)) = self.ranges.iter_mut().find(|(asked, _)| asked == range) {
+        if let Some((_, place)) = self.pieces.iter_mut().find(|(asked, _)| asked == range) {
             *place = Some(bytes);
         }
     }

@@ -56,6 +56,7 @@ fn a_stepped_pipeline_gives_the_blocking_answer() {
         "SELECT COUNT(*) AS n FROM t",
         "SELECT id, word, x FROM t WHERE id IN (5, 2999, 3000, 7777) OR id BETWEEN 4000 AND 4300",
         "SELECT id FROM t WHERE word = 'nowhere'",
+        "SELECT SUM(id) AS ids FROM t WHERE word CONTAINS 'o' AND few = 1",
         "SELECT few, COUNT(z.y.x) AS pairs FROM CROSS(ZIP(t, x AS z), z, z AS y) WHERE id > 8000 GROUP BY 1 ORDER BY 1",
     ]
     .into_iter()
@@ -64,7 +65,12 @@ fn a_stepped_pipeline_gives_the_blocking_answer() {
         let options = Options { batch_slots, ..one_thread() };
         let spread = query(sql, &remote(&file), options.clone()).spread().unwrap();
         let local = Table::from_source("t", file.clone()).unwrap();
-        assert_eq!(step_through(&spread, 0..3, &file).0, answer(&query(sql, &local, options)), "{sql}");
+        let (found, rounds) = step_through(&spread, 0..3, &file);
+        assert_eq!(found, answer(&query(sql, &local, options)), "{sql}");
+
+        let mut ranges: Vec<_> = rounds.concat().into_iter().map(|fetch| fetch.range).collect();
+        ranges.sort_by_key(|range| range.start);
+        assert!(ranges.is_sorted_by(|range, next| range.end <= next.start), "{sql} fetches twice: {ranges:?}");
     }
 }
 
