@@ -213,13 +213,13 @@ impl Table {
 }
 
 fn open_all<T: Send>(files: Vec<T>, open: impl Fn(T) -> Result<DataFile> + Send + Sync) -> Result<Vec<DataFile>> {
+    // Even one item would start all of rayon's threads.
     #[cfg(feature = "threads")]
-    let files = files.into_par_iter();
-    #[cfg(not(feature = "threads"))]
-    let files = files.into_iter();
-    // Collecting them all first makes the error that of the first bad file, on any number of threads.
-    let opened: Vec<_> = files.map(open).collect();
-    opened.into_iter().collect()
+    if files.len() > 1 {
+        // Collecting them all first makes the error that of the first bad file, on any number of threads.
+        return files.into_par_iter().map(open).collect::<Vec<_>>().into_iter().collect();
+    }
+    files.into_iter().map(open).collect()
 }
 
 /// Aggregates of a whole tablet that need none of its pages. Each is `None` if the footer does not have it exactly.
