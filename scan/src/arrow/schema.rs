@@ -115,7 +115,8 @@ fn leaf_type(data_type: &DataType) -> Option<Type> {
         }
         Duration(_) => Type::BIGINT,
         &(Decimal32(precision, scale) | Decimal64(precision, scale) | Decimal128(precision, scale)) => {
-            Type::Decimal { precision, scale: scale.try_into().ok()? }
+            let scale = u8::try_from(scale).ok().filter(|&scale| scale <= precision)?;
+            (1..=Type::MAX_DIGITS).contains(&precision).then_some(Type::Decimal { precision, scale })?
         }
         Float16 => Type::Half,
         Float32 => Type::Float,
