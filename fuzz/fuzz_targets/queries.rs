@@ -90,7 +90,8 @@ fn state(changes: &mut Unstructured) -> Result<(), Box<dyn std::error::Error>> {
         );
     }
     let mut rows: ArrayRef = Arc::new(StructArray::from(sound.clone()));
-    while !changes.is_empty() {
+    // Two changes can double the number of fields, and building those would take all the time.
+    for _ in 0..changes.int_in_range(0..=12)? {
         rows = changed(&rows, changes)?;
     }
     let (fields, columns, _) = rows.as_struct_opt().ok_or("not a batch")?.clone().into_parts();

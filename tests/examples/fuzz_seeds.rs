@@ -87,7 +87,7 @@ fn page(group: &dyn RowGroupReader, column: usize) -> Option<Vec<u8>> {
 /// The queries of the docs and the scripts, and each kind of partial state with no change.
 fn queries() -> Result<Vec<Vec<u8>>> {
     let query = regex::Regex::new(r"(?s)\n((?:SELECT|WITH|EXPLAIN) .*?)\n(?:```|----|\n)")?;
-    let mut inputs: Vec<_> = (0..64).map(|state| vec![0, state, 1]).collect();
+    let mut inputs: Vec<_> = (0..64).map(|state| vec![0, state, 1, 0]).collect();
     for entry in fs::read_dir("docs")?.chain(fs::read_dir("tests/sql")?) {
         let text = fs::read_to_string(entry?.path())?.replace('$', "");
         inputs.extend(query.captures_iter(&text).map(|found| found[1].into()));

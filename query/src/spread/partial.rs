@@ -106,6 +106,7 @@ impl Spread {
             )));
         }
         self.check_plan(get("striate.plan")?)?;
+        States::check_depth(batch)?;
 
         let unreadable = || Error::State("its metadata does not describe its rows".into());
         let partition = get("striate.partition")?.split_once('/');

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, env, fs, sync::Arc};
 
 use arrow_array::{ArrayRef, BinaryArray, Float64Array, Int64Array, RecordBatch, StructArray};
+use arrow_schema::Field;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde_json::json;
 use striate::{
@@ -228,6 +229,20 @@ fn a_state_that_no_scan_could_give_is_refused() {
         let refusal = message(spread.state_from_arrow(&batch.with_schema(schema.into()).unwrap()));
         assert!(refusal.contains("its values are not"), "{measure}: {refusal}");
     }
+}
+
+#[test]
+fn a_state_whose_shared_fields_stand_for_billions_is_refused() {
+    let spread = query("SELECT COUNT(*) FROM t", &data::table(0, 9, 9), one_thread()).spread().unwrap();
+    let sound = spread.scan([0]).unwrap().to_arrow().unwrap();
+    let doubled = (0..40).fold(sound.column(0).clone(), |inner, _| {
+        let field = Arc::new(Field::new("x", inner.data_type().clone(), true));
+        Arc::new(StructArray::from(vec![(field, inner); 2]))
+    });
+    let batch = RecordBatch::try_from_iter_with_nullable([("measure_0", doubled, true)]).unwrap();
+    let schema = batch.schema().as_ref().clone().with_metadata(sound.schema().metadata().clone());
+    let batch = RecordBatch::try_new(schema.into(), batch.columns().to_vec()).unwrap();
+    assert!(message(spread.state_from_arrow(&batch)).contains("not the plan's keys and measures"));
 }
 
 /// If this fails, a state has changed: raise `STATE_VERSION`, and write its sample with `STRIATE_WRITE_SAMPLE=1`.

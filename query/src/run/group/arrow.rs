@@ -4,9 +4,10 @@
 //! it has no rows. A vector has the type of its lane. One of 128 bits is a struct of its halves, since a sum on its way
 //! may have more digits than a decimal allows.
 
-use std::sync::Arc;
+use std::{slice, sync::Arc};
 
 use arrow_array::RecordBatch;
+use arrow_schema::DataType;
 use striate_expr::{FieldId, FieldTree, Kind, Lane, Schema, Type};
 use striate_kernel::{Batch, BufferMut, Column, Nesting, Vector};
 use striate_scan::{assemble, import};
@@ -16,6 +17,9 @@ use super::{
     states::{StateRows, States},
 };
 use crate::{Error, Result};
+
+/// A list, of structs, of vectors that have halves.
+const DEEPEST: usize = 3;
 
 impl States {
     pub fn to_arrow(&self) -> Result<RecordBatch> {
@@ -29,6 +33,12 @@ impl States {
         Ok(assemble(&Batch::new(Arc::new(Schema::new(fields)), self.len, columns))?)
     }
 
+    /// Arrow's fields can share their children, so a deep batch of a few bytes may have billions of them to walk.
+    pub fn check_depth(batch: &RecordBatch) -> Result<()> {
+        let is_shallow = batch.columns().iter().all(|column| nests_within(column.data_type(), DEEPEST));
+        is_shallow.then_some(()).ok_or_else(foreign)
+    }
+
     pub fn from_arrow(batch: &RecordBatch, shape: &Shape) -> Result<Self> {
         let batch = import(batch)?;
         let read = || {
@@ -40,7 +50,7 @@ impl States {
             let measures: Vec<_> = measures.iter().map(|&field| read_rows(&batch, field)).collect::<Option<_>>()?;
             (measures.len() == shape.aggregators.len()).then_some(Self { len: batch.len(), keys, measures })
         };
-        read().ok_or_else(|| Error::State("its columns are not the plan's keys and measures".into()))
+        read().ok_or_else(foreign)
     }
 
     /// Whether it could be of a grouping with this `shape`. States that the query has spilled itself need no such check.
@@ -49,6 +59,19 @@ impl States {
         self.keys.iter().zip(&shape.key_types).all(|(key, &ty)| key.is_of(ty))
             && measures.all(|(rows, aggregator)| rows.len() == 0 || aggregator.is_state(&rows.columns))
     }
+}
+
+fn foreign() -> Error {
+    Error::State("its columns are not the plan's keys and measures".into())
+}
+
+fn nests_within(data_type: &DataType, depth: usize) -> bool {
+    let fields = match data_type {
+        DataType::Struct(fields) => fields,
+        DataType::List(item) | DataType::LargeList(item) => slice::from_ref(item),
+        other => return !other.is_nested(),
+    };
+    depth > 0 && fields.iter().all(|field| nests_within(field.data_type(), depth - 1))
 }
 
 fn write_rows(name: String, rows: &StateRows, len: usize, columns: &mut Vec<Column>) -> FieldTree {
