@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::{
+    arrow::datatypes::SchemaRef,
     common::Statistics,
     datasource::{
         listing::PartitionedFile,
@@ -19,7 +20,12 @@ use datafusion::{
     physical_plan::ExecutionPlan,
 };
 
-use crate::subtree::Select;
+/// Expressions for each row that meets some conditions. Both read `input`.
+pub struct Select {
+    pub input: SchemaRef,
+    pub conditions: Vec<PhysicalExprRef>,
+    pub outputs: Vec<PhysicalExprRef>,
+}
 
 #[derive(Debug)]
 pub struct Scan {

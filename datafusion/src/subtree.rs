@@ -16,7 +16,7 @@ use datafusion::{
     },
 };
 
-use crate::scan::Scan;
+use crate::scan::{Scan, Select};
 
 type Node = Arc<dyn ExecutionPlan>;
 
@@ -33,13 +33,6 @@ pub enum Step<'a> {
     Select(Select),
     Unnest(&'a UnnestExec),
     Aggregate(&'a AggregateExec),
-}
-
-/// Expressions for each row that meets some conditions. Both read `input`.
-pub struct Select {
-    pub input: SchemaRef,
-    pub conditions: Vec<PhysicalExprRef>,
-    pub outputs: Vec<PhysicalExprRef>,
 }
 
 impl Subtree {

@@ -7,6 +7,7 @@ use striate_kernel::Order;
 
 use crate::{
     Catalog, Plan, Result,
+    catalog::find,
     error::refusal,
     plan::{Joined, Output, Relation, Shape, Window, check_condition, side_by_side},
     prepared::Answer,
@@ -23,11 +24,15 @@ pub struct Builder<'a> {
     history: String,
 }
 
-impl<'a> Builder<'a> {
-    pub(crate) fn new(catalog: &'a Catalog, name: &str, relation: Relation) -> Self {
-        Self { catalog, relation, history: name.into() }
+impl Catalog {
+    /// Starts to build a plan, from all the records of a table.
+    pub fn scan(&self, table: &str) -> Result<Builder<'_>> {
+        let relation = find(&Vec::from_iter(self.relations()), table, "table")?.1.clone();
+        Ok(Builder { catalog: self, relation, history: table.into() })
     }
+}
 
+impl Builder<'_> {
     /// Its fields.
     pub fn schema(&self) -> &Arc<Schema> {
         self.relation.schema()

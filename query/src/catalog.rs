@@ -6,7 +6,7 @@ use striate_expr::{Expr, Type, suggest};
 use striate_scan::schema_from_arrow;
 
 use crate::{
-    Builder, KeyValueSource, Options, Result, Table,
+    KeyValueSource, Options, Result, Table,
     error::refusal,
     plan::{Input, Relation},
     source,
@@ -19,19 +19,27 @@ pub struct Catalog {
     /// A plan knows a table by its address, so no two names share one.
     pub(crate) tables: Vec<(String, Arc<source::Table>)>,
     pub(crate) parameters: Vec<(String, Type)>,
-    #[cfg_attr(not(feature = "sql"), allow(dead_code))]
+    #[cfg(feature = "sql")]
     pub(crate) opener: Arc<Opener>,
 }
 
+#[cfg(feature = "sql")]
 type Opener = dyn Fn(&str) -> Result<Table> + Send + Sync;
 
 impl Catalog {
     /// No tables, and no parameters.
     pub fn new(options: Options) -> Self {
-        Self { options: Arc::new(options), tables: Vec::new(), parameters: Vec::new(), opener: Arc::new(Table::open) }
+        Self {
+            options: Arc::new(options),
+            tables: Vec::new(),
+            parameters: Vec::new(),
+            #[cfg(feature = "sql")]
+            opener: Arc::new(Table::open),
+        }
     }
 
     /// Has `open` give the table for each `FROM 'path'`, in place of [`Table::open`].
+    #[cfg(feature = "sql")]
     pub fn opener(self, open: impl Fn(&str) -> Result<Table> + Send + Sync + 'static) -> Self {
         Self { opener: Arc::new(open), ..self }
     }
@@ -50,29 +58,7 @@ impl Catalog {
         self
     }
 
-    /// Plans a SQL query.
-    #[cfg(feature = "sql")]
-    pub fn prepare(&self, sql: &str) -> Result<crate::Plan> {
-        use striate_expr::syntax::{Explain, parse};
-
-        use crate::prepared::Answer;
-
-        let statement = parse(sql)?;
-        let answer = match statement.explain {
-            None => Answer::Records,
-            Some(Explain::Plan) => Answer::Plan,
-            Some(Explain::Analyze) => Answer::Analysis,
-        };
-        crate::Plan::new(self, crate::sql::Planner::new(sql, self).query(&statement.query)?, sql.into(), answer)
-    }
-
-    /// Starts to build a plan, from all the records of a table.
-    pub fn scan(&self, table: &str) -> Result<Builder<'_>> {
-        let relations: Vec<_> = self.relations().collect();
-        Ok(Builder::new(self, table, find(&relations, table, "table")?.1.clone()))
-    }
-
-    /// A parameter, for use in a [`Builder`]'s expressions.
+    /// A parameter, for use in a [`Builder`](crate::Builder)'s expressions.
     pub fn placeholder(&self, parameter: &str) -> Result<Expr> {
         find(&self.parameters, parameter, "parameter").map(|(number, &ty)| Expr::parameter(number, ty))
     }

@@ -31,11 +31,27 @@ pub(crate) struct Planned {
 
 /// What running a plan gives.
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(feature = "sql"), allow(dead_code))]
+#[cfg_attr(not(feature = "sql"), expect(dead_code, reason = "only SQL has EXPLAIN"))]
 pub(crate) enum Answer {
     Records,
     Plan,
     Analysis,
+}
+
+#[cfg(feature = "sql")]
+impl Catalog {
+    /// Plans a SQL query.
+    pub fn prepare(&self, sql: &str) -> Result<Plan> {
+        use striate_expr::syntax::{Explain, parse};
+
+        let statement = parse(sql)?;
+        let answer = match statement.explain {
+            None => Answer::Records,
+            Some(Explain::Plan) => Answer::Plan,
+            Some(Explain::Analyze) => Answer::Analysis,
+        };
+        Plan::new(self, crate::sql::Planner::new(sql, self).query(&statement.query)?, sql.into(), answer)
+    }
 }
 
 impl Plan {

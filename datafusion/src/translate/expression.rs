@@ -1,21 +1,24 @@
-//! DataFusion's expressions as shapes: columns, fields, casts, and the way to everything else.
+//! DataFusion's expressions as shapes: columns, fields, casts and operators, and the way to everything else.
 
 use datafusion::{
     arrow::datatypes::{DataType, Schema as ArrowSchema},
     functions::core::getfield::GetFieldFunc,
     physical_expr::{
         HigherOrderFunctionExpr, PhysicalExprRef, ScalarFunctionExpr,
-        expressions::{CastExpr, Column, IsNotNullExpr, IsNullExpr, LambdaVariable, Literal},
+        expressions::{
+            BinaryExpr, CaseExpr, CastExpr, Column, InListExpr, IsNotNullExpr, IsNullExpr, LambdaVariable, LikeExpr,
+            Literal, NegativeExpr, NotExpr,
+        },
     },
 };
 use striate::{
     Shape,
-    expr::{Expr, FieldId, Kind, Schema, Type},
+    expr::{Expr, FieldId, Kind, Logic, Schema, Type},
 };
 
 use super::{
     elements::{Elements, is_present, picked, unpicked},
-    scalar,
+    scalar::{self, unless},
     types::{self, Reach},
 };
 
@@ -130,5 +133,41 @@ impl<'a> Translator<'a> {
             }
             (other, ..) => types::conforms(self.schema, &other, to, Reach::Whole).then_some(other),
         }
+    }
+
+    /// `expr`, which gives values of type `ty`.
+    fn operator(&self, expr: &PhysicalExprRef, ty: Type) -> Option<Expr> {
+        if let Some(literal) = expr.downcast_ref::<Literal>() {
+            types::literal(literal.value())
+        } else if let Some(binary) = expr.downcast_ref::<BinaryExpr>() {
+            scalar::binary(*binary.op(), self.value(binary.left())?, self.value(binary.right())?, ty)
+        } else if let Some(not) = expr.downcast_ref::<NotExpr>() {
+            Some(self.condition(not.arg())?.negated())
+        } else if let Some(negative) = expr.downcast_ref::<NegativeExpr>() {
+            scalar::arithmetic("NEGATE", vec![self.value(negative.arg())?], ty)
+        } else if let Some(like) = expr.downcast_ref::<LikeExpr>().filter(|like| !like.case_insensitive()) {
+            Some(unless(like.negated(), scalar::like(self.value(like.expr())?, self.value(like.pattern())?)?))
+        } else if let Some(set) = expr.downcast_ref::<InListExpr>() {
+            let value = self.value(set.expr()).filter(|value| !value.ty.is_float() && !set.is_empty())?;
+            let items = set.list().iter().map(|item| self.value(item).filter(|item| item.ty == value.ty));
+            let items = items.collect::<Option<_>>()?;
+            Some(unless(set.negated(), value.is_in(items).ok()?))
+        } else {
+            self.case(expr.downcast_ref()?, ty)
+        }
+    }
+
+    fn case(&self, case: &CaseExpr, ty: Type) -> Option<Expr> {
+        let result = |expr| self.value(expr).filter(|value| value.ty == ty);
+        let otherwise = case.else_expr().map_or(Some(Expr::null(ty)), result)?;
+        case.when_then_expr().iter().try_rfold(otherwise, |rest, (when, then)| {
+            let test = match case.expr() {
+                None => self.condition(when)?,
+                Some(subject) => {
+                    scalar::compare("=", self.value(subject).filter(|it| !it.ty.is_float())?, self.value(when)?)?
+                }
+            };
+            Some(Expr::logic(Logic::If, vec![test, result(then)?, rest]))
+        })
     }
 }

@@ -22,7 +22,10 @@ use striate::{Catalog, Options, Plan, Shape, Table};
 
 use self::relation::Relation;
 pub use self::residue::Residue;
-use crate::subtree::{Select, Step, Subtree, column};
+use crate::{
+    scan::Select,
+    subtree::{Step, Subtree, column},
+};
 
 /// Made once, since the defaults ask the system for its cores.
 pub static ONE_THREAD: LazyLock<Options> = LazyLock::new(|| Options { threads: 1, ..Options::default() });

@@ -16,7 +16,7 @@ use super::{
     scalar,
     types::{self, Reach},
 };
-use crate::subtree::Select;
+use crate::scan::Select;
 
 /// Each of DataFusion's rows is one record, so that every condition is on whole records and nothing is pruned.
 pub struct Relation<'a> {

@@ -5,56 +5,12 @@
 use datafusion::{
     functions::math,
     logical_expr::{Operator, ScalarUDF},
-    physical_expr::{
-        PhysicalExprRef,
-        expressions::{BinaryExpr, CaseExpr, InListExpr, LikeExpr, Literal, NegativeExpr, NotExpr},
-    },
 };
-use striate::expr::{Expr, Function, Logic, Node, Type};
+use striate::expr::{Expr, Function, Node, Type};
 
-use super::{
-    expression::Translator,
-    floats::{self, Zeros},
-    types,
-};
+use super::floats::{self, Zeros};
 
-impl Translator<'_> {
-    /// `expr`, which gives values of type `ty`.
-    pub(super) fn operator(&self, expr: &PhysicalExprRef, ty: Type) -> Option<Expr> {
-        if let Some(literal) = expr.downcast_ref::<Literal>() {
-            types::literal(literal.value())
-        } else if let Some(binary) = expr.downcast_ref::<BinaryExpr>() {
-            self::binary(*binary.op(), self.value(binary.left())?, self.value(binary.right())?, ty)
-        } else if let Some(not) = expr.downcast_ref::<NotExpr>() {
-            Some(self.condition(not.arg())?.negated())
-        } else if let Some(negative) = expr.downcast_ref::<NegativeExpr>() {
-            arithmetic("NEGATE", vec![self.value(negative.arg())?], ty)
-        } else if let Some(like) = expr.downcast_ref::<LikeExpr>().filter(|like| !like.case_insensitive()) {
-            Some(unless(like.negated(), self::like(self.value(like.expr())?, self.value(like.pattern())?)?))
-        } else if let Some(set) = expr.downcast_ref::<InListExpr>() {
-            let value = self.value(set.expr()).filter(|value| !value.ty.is_float() && !set.is_empty())?;
-            let items = set.list().iter().map(|item| self.value(item).filter(|item| item.ty == value.ty));
-            let items = items.collect::<Option<_>>()?;
-            Some(unless(set.negated(), value.is_in(items).ok()?))
-        } else {
-            self.case(expr.downcast_ref()?, ty)
-        }
-    }
-
-    fn case(&self, case: &CaseExpr, ty: Type) -> Option<Expr> {
-        let result = |expr| self.value(expr).filter(|value| value.ty == ty);
-        let otherwise = case.else_expr().map_or(Some(Expr::null(ty)), result)?;
-        case.when_then_expr().iter().try_rfold(otherwise, |rest, (when, then)| {
-            let test = match case.expr() {
-                None => self.condition(when)?,
-                Some(subject) => compare("=", self.value(subject).filter(|it| !it.ty.is_float())?, self.value(when)?)?,
-            };
-            Some(Expr::logic(Logic::If, vec![test, result(then)?, rest]))
-        })
-    }
-}
-
-fn binary(operator: Operator, left: Expr, right: Expr, ty: Type) -> Option<Expr> {
+pub fn binary(operator: Operator, left: Expr, right: Expr, ty: Type) -> Option<Expr> {
     use Operator::*;
     let is_integer = matches!(ty, Type::Int { .. });
     match operator {
@@ -98,7 +54,7 @@ pub fn compare(sign: &str, left: Expr, right: Expr) -> Option<Expr> {
 }
 
 /// Our exact result, where it fits DataFusion's type without rounding.
-fn arithmetic(name: &str, args: Vec<Expr>, ty: Type) -> Option<Expr> {
+pub fn arithmetic(name: &str, args: Vec<Expr>, ty: Type) -> Option<Expr> {
     let is_alike = |arg: &Expr| arg.ty == ty && ty.is_number() || is_decimal(arg.ty) && is_decimal(ty);
     let result = args.iter().all(is_alike).then(|| Expr::call(name, args).ok())??;
     (result.ty.scale() == ty.scale() && result.ty.is_float() == ty.is_float()).then(|| cast(result, ty))?
@@ -121,12 +77,12 @@ pub fn cast(value: Expr, to: Type) -> Option<Expr> {
     value.cast(to).ok()
 }
 
-fn like(text: Expr, pattern: Expr) -> Option<Expr> {
+pub fn like(text: Expr, pattern: Expr) -> Option<Expr> {
     let has_escape = matches!(pattern.value()?, striate::expr::Value::Bytes(bytes) if bytes.contains(&b'\\'));
     (text.ty == Type::Text && !has_escape).then(|| Expr::call("LIKE", vec![text, pattern]).ok())?
 }
 
-fn unless(is_negated: bool, condition: Expr) -> Expr {
+pub fn unless(is_negated: bool, condition: Expr) -> Expr {
     if is_negated { condition.negated() } else { condition }
 }
 

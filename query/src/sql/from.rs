@@ -1,53 +1,17 @@
 //! FROM.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use striate_expr::{
-    Binder, Error, FieldId, Schema, suggest,
+    Binder, Error, suggest,
     syntax::{Name, Source, Table},
 };
 
-use super::{Planner, join::join, zip::zipped};
+use super::{Planner, join::join, tables::Tables, zip::zipped};
 use crate::{
     Result,
-    plan::{Input, Joined, Relation, Stage},
+    plan::{Input, Relation, Stage},
 };
-
-/// A table, with the names that FROM has given to its parts.
-pub struct Tables {
-    pub joined: Joined,
-    pub names: TableNames,
-}
-
-/// How the fields of a record can be spelt.
-#[derive(Clone, Default)]
-pub struct TableNames {
-    /// Each alias, and the places of its table's fields in the record.
-    pub aliases: Vec<(String, Range<usize>)>,
-    /// The places of the fields that need their table's alias.
-    pub hidden: Vec<usize>,
-}
-
-impl TableNames {
-    pub fn binder<'a>(&self, schema: &'a Schema) -> Binder<'a> {
-        let mut binder = Binder::new(schema);
-        self.aliases.iter().for_each(|(alias, roots)| binder.add_table(alias, roots.clone()));
-        self.hidden.iter().for_each(|&place| binder.hide(schema.roots()[place]));
-        binder
-    }
-
-    /// The fields that `*` stands for.
-    pub fn visible(&self, schema: &Schema) -> Vec<FieldId> {
-        let roots = schema.roots().iter().enumerate();
-        roots.filter(|(place, _)| !self.hidden.contains(place)).map(|(_, &root)| root).collect()
-    }
-}
-
-impl From<Relation> for Tables {
-    fn from(relation: Relation) -> Self {
-        Self { joined: Joined::Table(Box::new(relation)), names: TableNames::default() }
-    }
-}
 
 impl Planner<'_> {
     pub(super) fn from(&self, table: Option<&Table>) -> Result<Tables> {

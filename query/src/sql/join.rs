@@ -1,13 +1,13 @@
 //! JOIN, with ON or USING.
 
 use striate_expr::{
-    Binder, Error, Expr, FieldId, Result, Schema,
+    Binder, Expr, FieldId, Result, Schema,
     syntax::{Join, JoinCondition, JoinKind, Path},
 };
 
 use super::{
     Planner,
-    from::{TableNames, Tables},
+    tables::{TableNames, Tables},
 };
 use crate::plan::{Joined, check_condition, side_by_side};
 
@@ -45,19 +45,4 @@ fn using(path: &Path, sides: &[Binder; 2], shift: usize, both: &Schema, names: &
     let keys = vec![Expr::field(both, left)?, Expr::field(both, right)?];
     keys.iter().try_for_each(|key| check_condition(key, both))?;
     Expr::call("=", keys)
-}
-
-impl TableNames {
-    /// The names of a table that has these fields, `width` of them, and then those of `right`.
-    fn beside(&self, right: &Self, width: usize) -> Result<Self> {
-        let mut both = self.clone();
-        for (alias, roots) in &right.aliases {
-            if self.aliases.iter().any(|(known, _)| known == alias) {
-                return Err(Error::new(format!("two tables are named {alias}: give one another alias")));
-            }
-            both.aliases.push((alias.clone(), roots.start + width..roots.end + width));
-        }
-        both.hidden.extend(right.hidden.iter().map(|place| place + width));
-        Ok(both)
-    }
 }

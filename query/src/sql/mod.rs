@@ -8,6 +8,7 @@ mod join;
 mod outputs;
 mod select;
 mod subqueries;
+mod tables;
 mod zip;
 
 use std::rc::Rc;

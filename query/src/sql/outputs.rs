@@ -5,7 +5,7 @@ use striate_expr::{
     syntax::{self, Name, Path},
 };
 
-use super::{Planner, from::TableNames};
+use super::{Planner, tables::TableNames};
 use crate::plan::Output;
 
 /// One output, and where it was written.

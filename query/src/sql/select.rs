@@ -6,7 +6,7 @@ use striate_expr::{
 };
 use striate_kernel::Order;
 
-use super::{Planner, clauses::Clauses, from::Tables, outputs::Item, subqueries::Sets};
+use super::{Planner, clauses::Clauses, outputs::Item, subqueries::Sets, tables::Tables};
 use crate::{
     Result,
     plan::{Relation, Window},
