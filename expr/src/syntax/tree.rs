@@ -256,7 +256,7 @@ impl Expr {
     }
 
     /// The call, if it is a call of the function `name`.
-    pub fn call_of(&self, name: &str) -> Option<&Call> {
+    pub(crate) fn call_of(&self, name: &str) -> Option<&Call> {
         match &self.kind {
             ExprKind::Call(call) if call.name.text.eq_ignore_ascii_case(name) => Some(call),
             _ => None,

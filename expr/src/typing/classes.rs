@@ -7,7 +7,7 @@ impl Type {
     pub const UBIGINT: Self = Self::Int { bits: 64, signed: false };
 
     /// Whether it is an integer type that a BIGINT holds.
-    pub fn fits_bigint(self) -> bool {
+    pub(crate) fn fits_bigint(self) -> bool {
         matches!(self, Self::Int { .. }) && self != Self::UBIGINT
     }
 
@@ -34,12 +34,12 @@ impl Type {
 
 impl TimeUnit {
     /// How many make a second.
-    pub fn per_second(self) -> i64 {
+    pub(crate) fn per_second(self) -> i64 {
         10i64.pow(self.digits())
     }
 
     /// How many make a day.
-    pub fn per_day(self) -> i64 {
+    pub(crate) fn per_day(self) -> i64 {
         self.per_second() * DAY_SECONDS
     }
 }

@@ -213,7 +213,7 @@ impl Bitmap {
 
     /// Applies bitwise logic to two bitmaps of one length.
     #[inline]
-    pub fn combine(&self, other: &Self, logic: impl Fn(u64, u64) -> u64) -> Self {
+    pub(crate) fn combine(&self, other: &Self, logic: impl Fn(u64, u64) -> u64) -> Self {
         assert_eq!(self.len, other.len, "bitmaps of different lengths");
         let pairs = self.words.iter().zip(other.words.iter());
         let words = dispatch!(|simd| BufferMut::from_values(pairs.map(|(&a, &b)| logic(a, b))));

@@ -11,7 +11,7 @@ use striate_expr::{
 };
 
 use super::{Operands, frame::Frame, loops, outcome::Outcome, pattern::PatternCache, screen::Screen, set::Set};
-use crate::{Bitmap, BufferMut, Flat, Selection, Values, View, leading_bytes, simd::dispatch};
+use crate::{Bitmap, BufferMut, Flat, Selection, Values, View, simd::dispatch};
 
 pub(super) struct Ladder {
     pub function: Function,
@@ -159,12 +159,7 @@ fn test_views(function: Function, operands: &[&Values]) -> Option<Bitmap> {
     let wanted = one.views()[0];
     match (function, wanted.size()) {
         (Function::Equal, ..=View::INLINE) => Some(Bitmap::test(texts.views(), move |view| view == wanted)),
-        (Function::StartsWith, len @ ..=4) => {
-            let (prefix, known) = (|view: View| (view.0 >> 32) as u32, u32::from_le_bytes(leading_bytes(len)));
-            Some(Bitmap::test(texts.views(), move |view| {
-                (prefix(view) & known == prefix(wanted)) & (view.size() >= len)
-            }))
-        }
+        (Function::StartsWith, ..=4) => Some(Bitmap::test(texts.views(), move |view| view.may_start_with(wanted))),
         _ => None,
     }
 }

@@ -112,7 +112,7 @@ impl Coded {
     }
 
     /// The same codes into another dictionary of the same length, such as a function's result for each entry.
-    pub fn with_dictionary(&self, dictionary: Arc<Flat>) -> Self {
+    pub(crate) fn with_dictionary(&self, dictionary: Arc<Flat>) -> Self {
         assert_eq!(dictionary.len(), self.dictionary.len());
         Self { codes: self.codes.clone(), dictionary }
     }

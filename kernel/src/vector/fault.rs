@@ -67,12 +67,12 @@ impl Vector {
     }
 
     /// Adds the faults of `source`, an input with the same slots.
-    pub fn with_faults_of(self, source: &Self) -> Self {
+    pub(crate) fn with_faults_of(self, source: &Self) -> Self {
         self.with_moved_faults(source, Self::clone)
     }
 
     /// Adds the faults of `source`, whose slots `rearrange` turns into these.
-    pub fn with_moved_faults(mut self, source: &Self, rearrange: impl Fn(&Self) -> Self) -> Self {
+    pub(crate) fn with_moved_faults(mut self, source: &Self, rearrange: impl Fn(&Self) -> Self) -> Self {
         self.faults.extend(source.faults.iter().filter_map(|fault| fault.moved(&rearrange)));
         self
     }

@@ -64,7 +64,7 @@ impl Texts {
     }
 
     /// Other views into the same buffers.
-    pub fn with_views(&self, views: Buffer<View>) -> Self {
+    pub(crate) fn with_views(&self, views: Buffer<View>) -> Self {
         Self { views, buffers: self.buffers.clone() }
     }
 

@@ -67,6 +67,19 @@ impl View {
         self.0 as u32 as usize
     }
 
+    /// Its first four bytes, padded with zeros, the first one lowest.
+    #[inline(always)]
+    pub(crate) fn prefix(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    /// Whether its length and prefix let it start with `part`. If that has at most four bytes, it does.
+    #[inline(always)]
+    pub(crate) fn may_start_with(self, part: Self) -> bool {
+        let known = u32::MAX.unbounded_shr(32 - 8 * part.size().min(4) as u32);
+        (self.prefix() & known == part.prefix()) & (self.size() >= part.size())
+    }
+
     /// The text, given the buffers that it may point into.
     #[inline(always)]
     pub fn bytes<'a>(&'a self, buffers: &'a [impl AsRef<[u8]>]) -> &'a [u8] {

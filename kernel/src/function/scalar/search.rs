@@ -13,8 +13,7 @@ impl Pattern for Finder<'static> {
 
 #[inline(always)]
 pub fn starts_with(text: &Text, part: &Text) -> bool {
-    let known = u32::MAX.unbounded_shr(32 - 8 * part.size().min(4) as u32);
-    let may = (text.prefix() & known == part.prefix()) & (text.size() >= part.size());
+    let may = text.view.may_start_with(*part.view);
     if part.size() <= 4 { may } else { may && text.starts_with(part) }
 }
 

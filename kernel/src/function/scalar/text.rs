@@ -15,7 +15,7 @@ pub const LONGEST: usize = 1 << 30;
 
 /// One text, with its view at hand, which often answers without a look at the bytes.
 pub struct Text<'a> {
-    view: &'a View,
+    pub(super) view: &'a View,
     slot: usize,
     reader: TextReader<'a>,
 }
@@ -30,12 +30,6 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn size(&self) -> usize {
         self.view.size()
-    }
-
-    /// Its first four bytes, padded with zeros, the first one lowest.
-    #[inline(always)]
-    pub fn prefix(&self) -> u32 {
-        (self.view.0 >> 32) as u32
     }
 
     /// A view of `part`, which is empty or lies within this text.
@@ -73,7 +67,8 @@ pub fn equal(a: &Text, b: &Text) -> bool {
 
 #[inline(always)]
 pub fn less(a: &Text, b: &Text) -> bool {
-    if a.prefix() == b.prefix() { **a < **b } else { a.prefix().swap_bytes() < b.prefix().swap_bytes() }
+    let (left, right) = (a.view.prefix(), b.view.prefix());
+    if left == right { **a < **b } else { left.swap_bytes() < right.swap_bytes() }
 }
 
 #[inline(always)]
