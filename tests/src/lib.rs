@@ -1,7 +1,7 @@
 //! A scalar reference for the query language, and the means to test the product against it.
 //!
 //! [`random`] draws tables and queries as [`model`] trees, [`reference`](mod@reference) answers them with plain loops,
-//! and [`differential`] checks that the product agrees.
+//! and [`compare`] checks that the product agrees.
 
 #![expect(missing_docs, reason = "only this workspace's tests use these items, and their names say enough")]
 

@@ -97,6 +97,8 @@ impl Accumulate for Pick {
     fn finish(mut self: Box<Self>, end: usize) -> Vector {
         let Some(rows) = self.candidates.take() else { return Vector::nulls(self.output, end) };
         let (winners, seen) = self.winners(&rows, end);
-        winners.columns[winners.columns.len() - 1].expand(&seen)
+        let results = &winners.columns[winners.columns.len() - 1];
+        // A merged state may have brought its NULLs in any lane.
+        if results.packed_len() == 0 { Vector::nulls(self.output, end) } else { results.expand(&seen) }
     }
 }

@@ -15,7 +15,7 @@ mod scalar;
 mod select;
 
 use crate::model::{Join, Query, Source, Table, Value};
-pub use aggregate::reduce;
+pub use aggregate::{may_estimate, reduce};
 use run::Run;
 
 /// What the language allows a query to give.

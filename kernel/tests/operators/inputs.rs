@@ -136,3 +136,21 @@ pub fn any_vector(dice: &mut Dice, len: usize) -> (Vector, Vec<Value>) {
     let lane = dice.pick(&LANES);
     vector(dice, lane, len)
 }
+
+/// Exact values, mostly of one sign, that all need the same number of bits. Their sums grow as fast as any can.
+pub fn heavy(dice: &mut Dice, lane: Lane, len: usize) -> (Vector, Vec<Value>) {
+    let most = *type_of(lane).range().unwrap().end() >> dice.pick(&[0, 0, 1, 3, 5, 6, 7, 8, 9, 11]);
+    let negatives = dice.pick(&[0, 0, 50, 100]);
+    let entries = dice.several(5..=5, |dice| (most - dice.range(0..=3)) * if dice.percent(negatives) { -1 } else { 1 });
+    let codes = dice.several(len..=len, |dice| dice.range(0..=4));
+    let values = gathered(&entries, &codes).into_iter().map(Value::from).collect();
+    let vector = Vector::new(Coded::new(codes.into(), Arc::new(Flat::from(entries).in_lane(lane))).unwrap());
+    (if dice.percent(50) { vector } else { vector.flattened() }, values)
+}
+
+/// Codes into a short dictionary, whose entries may be equal.
+pub fn few(dice: &mut Dice, lane: Lane, len: usize) -> (Vector, Vec<Value>) {
+    let (dictionary, codes) = (flat(dice, lane, 6), dice.several(len..=len, |dice| dice.range(0..=5)));
+    let values = codes.iter().map(|&code| dictionary.value(code as usize)).collect();
+    (Vector::new(Coded::new(codes.into(), Arc::new(dictionary)).unwrap()), values)
+}

@@ -108,7 +108,8 @@ fn a_queue_of_levels() {
         let twin = in_pieces(dice, input, |cursor, count| levels.decode(cursor, count).unwrap());
         let (front, back) = twin.split_at(dice.range(0..=twin.len()));
         for (levels, twin) in [(levels.split_to(front.len()), front), (levels, back)] {
-            let level = dice.range(0..=levels.max());
+            assert_eq!((levels.len(), levels.is_empty()), (twin.len(), twin.is_empty()));
+            let level = dice.range(0..=levels.max() + 1);
             assert_eq!(levels.at_least(level), twin.iter().map(|twin| *twin >= level.into()).collect());
         }
     });
@@ -158,4 +159,79 @@ fn levels_describe_the_records_that_were_striped() {
         let validity = definitions.at_least(max).compress(scopes.opens(leaf.depth()));
         assert_eq!(validity, occurrences.iter().map(|occurrence| !occurrence.at(leaf.tail()).is_null()).collect());
     });
+}
+
+#[test]
+fn a_list_is_continued_only_after_one_of_its_elements() {
+    on_every_tier(|dice| {
+        let len = dice.range(1..=200);
+        let mut slots = dice.several(len..=len, |dice| (0, dice.range(0..=1)));
+        for slot in 1..len {
+            slots[slot].0 = slots[slot - 1].1 & slots[slot].1 & dice.range(0..=1);
+        }
+        let is_taken = |slots: &[(u8, u8)]| {
+            let (repetition, definition): (Vec<_>, Vec<_>) = slots.iter().copied().unzip();
+            let [repetition, definition] =
+                [repetition, definition].map(|levels| Levels::from_bytes(&levels, 1).unwrap());
+            LeafScopes::new(&repetition, &definition, &[1]).is_ok()
+        };
+        assert!(is_taken(&slots));
+        for slot in [0, 1, 63, 64, 65, 128, dice.range(0..=199)].into_iter().filter(|&slot| slot < len) {
+            let mut continued = slots.clone();
+            continued[slot].0 = 1;
+            assert_eq!(is_taken(&continued), slot > 0 && slots[slot - 1].1 == 1 && slots[slot].1 == 1, "slot {slot}");
+        }
+    });
+}
+
+/// Long streams stay in the fast loop, which has its own reader for each length of header.
+#[test]
+fn runs_of_any_length_in_long_streams() {
+    on_every_tier(|dice| {
+        let (width, mut values) = (dice.pick(&[1, 2, 3, 4, 8, 9, 17]), Vec::new());
+        for _ in 0..12 {
+            let most = (1 << width) - 1;
+            let [repeated, packed] =
+                [&[8, 63, 64, 65, 200, 200, 8192][..], &[0, 8, 64, 72, 504, 512]].map(|lengths| dice.pick(lengths));
+            values.extend(vec![dice.range(0..=most); repeated]);
+            values.extend(dice.several(packed..=packed, |dice| dice.range(0..=most)));
+        }
+        let mut cursor = Hybrid::new(encode(&values, width, 8), width).unwrap();
+        let (mut read, cut) = (BufferMut::default(), dice.range(0..=values.len()));
+        let mut skipping = cursor.clone();
+        for count in [cut, values.len() - cut] {
+            cursor.read_words(count, &mut read).unwrap();
+        }
+        skipping.skip(cut).unwrap();
+        skipping.read_words(values.len() - cut, &mut read).unwrap();
+        assert!(*read == [&values, &values[cut..]].concat(), "width {width}");
+    });
+}
+
+#[test]
+fn a_damaged_hybrid_stream_says_what_is_wrong() {
+    let message = |bytes: &[u8], width| {
+        let read =
+            Hybrid::new(bytes.to_vec(), width).and_then(|mut runs| runs.read_words(200, &mut BufferMut::default()));
+        read.unwrap_err().to_string()
+    };
+    assert!(message(&[], 33).contains("claims 33 bits"));
+    assert!(message(&[0x80; 4], 3).contains("ends before its last value"));
+    assert!(message(&[0x80; 5], 3).contains("has an overlong run"));
+    assert!(message(&[2 << 1, 1], 9).contains("ends inside a run"));
+    for header in [&[2 << 1][..], &[0x80, 1]] {
+        for padding in [0, 200] {
+            assert!(message(&[header, &[8], &vec![3; padding]].concat(), 3).contains("repeats 8, which does not fit"));
+        }
+    }
+}
+
+#[test]
+fn the_last_packed_run_may_lack_its_padding() {
+    let values = [1, 2, 3, 4, 5, 6, 7, 0, 1, 2];
+    let cursor = Hybrid::new([vec![2 << 1 | 1], pack(&values, 3)].concat(), 3).unwrap();
+    let mut read = BufferMut::default();
+    cursor.clone().read_words(10, &mut read).unwrap();
+    assert_eq!(*read, values);
+    assert!(cursor.clone().skip(11).is_err());
 }

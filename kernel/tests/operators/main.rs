@@ -2,24 +2,34 @@
 
 mod aggregates;
 mod bits;
+mod calls;
+mod distinct;
 mod inputs;
 mod keys;
 mod levels;
 mod logic;
+mod misuse;
 mod nesting;
+mod reach;
 mod searches;
 mod sketches;
+mod states;
+mod sums;
 mod vectors;
 
-use std::panic::{self, AssertUnwindSafe};
+use std::{
+    env,
+    panic::{self, AssertUnwindSafe},
+};
 
 use striate_kernel::{Tier, Value};
 use striate_tests::{model, random::Dice};
 
 /// Runs `test` with many seeds on each tier, and says which if it fails.
 fn on_every_tier(test: impl Fn(&mut Dice)) {
+    let cases = env::var("STRIATE_CASES").map_or(100, |text| text.parse().expect("a number"));
     for tier in Tier::available() {
-        for seed in 0..100 {
+        for seed in 0..cases {
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| tier.enter(|| test(&mut Dice::new(seed)))));
             assert!(outcome.is_ok(), "with seed {seed} on {tier}");
         }

@@ -23,7 +23,7 @@ impl Lists {
         Self::of(&inputs::lengths(dice, parents))
     }
 
-    fn of(lengths: &[usize]) -> Self {
+    pub fn of(lengths: &[usize]) -> Self {
         let starts = lengths.iter().flat_map(|&length| (0..length).map(|place| place == 0)).collect();
         let ranges = lengths.iter().scan(0, |end, length| {
             Some(

@@ -109,6 +109,18 @@ fn hashes_are_fixed_whatever_the_lane_or_encoding() {
     }
 }
 
+/// The low 14 bits of a hash pick the register, and the other 50 give its rank.
+#[test]
+fn registers_are_fixed_too() {
+    for (hash, rank) in [(5, 51), (1 << 14 | 5, 50), (i64::MIN | 5, 1), ((1 << 14) - 1, 51)] {
+        let (mut accumulator, len) = (approx_distinct(Type::BIGINT).accumulator(), 3000);
+        accumulator.merge(&Groups::One(len), &[Vector::new(vec![hash; len]), Vector::nulls(Lane::Text, len)]).unwrap();
+        let mut registers = vec![0; 1 << 14];
+        registers[hash as usize % (1 << 14)] = rank;
+        assert!(accumulator.state(1).columns[1].value(0) == Value::Bytes(registers.into()), "for {hash}");
+    }
+}
+
 /// Columns of doubles that are hard in different ways.
 fn columns(dice: &mut Dice, len: usize) -> Vec<Vec<f64>> {
     let shapes: [fn(f64) -> f64; 7] = [
