@@ -1,7 +1,7 @@
 //! Aggregates within lists, by group and merged from parts.
 
 use striate_expr::{Aggregate, AggregateFunction, Expr};
-use striate_kernel::{Aggregator, Groups, Lane, Meter, Nesting, Reduction, Type, Vector};
+use striate_kernel::{Aggregator, Coded, Flat, Groups, Lane, Meter, Nesting, Reduction, Type, Vector};
 use striate_tests::model::Reduction as Twin;
 
 use crate::{
@@ -33,6 +33,19 @@ fn the_best_of_many_coded_slots_is_the_first_of_its_equals() {
         best.update(&Groups::One(len), &args).unwrap();
         case.check(&best.finish(1), vec![rows]);
     });
+}
+
+#[test]
+fn coded_floats_tie_whatever_the_sign_of_their_zero_or_nan() {
+    for (reduction, equals) in [(Reduction::AtMin, [0.0, -0.0]), (Reduction::AtMax, [f64::NAN, -f64::NAN])] {
+        for first in 0..2 {
+            let codes = (first..first + 200).map(|slot| slot % 2).collect();
+            let keys = Vector::new(Coded::new(codes, Flat::from(equals.to_vec()).into()).unwrap());
+            let mut best = Aggregator::new(reduction.clone(), Type::Double, Type::BIGINT).accumulator();
+            best.update(&Groups::One(200), &[keys, (0..200).collect()]).unwrap();
+            assert_eq!(best.finish(1), Vector::new(vec![0]));
+        }
+    }
 }
 
 #[test]

@@ -53,3 +53,10 @@ fn a_list_that_straddles_words_does_not_overflow_its_lane() {
         assert_eq!(sums.value(1), (i64::from(value) * len as i64).into());
     }
 }
+
+#[test]
+fn a_mean_of_decimals_is_in_their_units() {
+    let mean = Aggregator::new(Reduction::Avg, Type::Decimal { precision: 9, scale: 2 }, Type::Double);
+    let means = mean.within(&Nesting::from_lengths([2, 1]), &[Vector::new(vec![125, 175, 50])]);
+    assert_eq!(means, Vector::new(vec![1.5, 0.5]));
+}
