@@ -11,14 +11,11 @@ use std::{
 
 use striate_kernel::{
     Aggregator, Bitmap, BitmapMut, BufferMut, Coded, Flat, Grouper, Groups, Hybrid, Lane, LeafScopes, Levels, Nesting,
-    Order, Reduction, Selection, Texts, Vector, View, locate, logic, sort, unpack,
+    Order, Reduction, Selection, Texts, Tier, Vector, View, locate, logic, sort, unpack,
 };
 use striate_tests::random::Dice;
 
-use crate::{
-    inputs::{self, LANES, type_of},
-    on_every_tier,
-};
+use crate::inputs::{self, LANES, type_of};
 
 /// Operands whose lengths agree about half the time.
 struct Careless<'a> {
@@ -139,14 +136,14 @@ fn careless_calls_panic_at_worst() {
             report(info);
         }
     }));
-    let returned = [const { Cell::new(false) }; CALLS.len()];
-    on_every_tier(|dice| {
-        for (call, returned) in CALLS.iter().zip(&returned) {
+    let (dice, mut returned) = (&mut Dice::new(0), [false; CALLS.len()]);
+    for tier in Tier::available().flat_map(|tier| [tier; 200]) {
+        for (call, returned) in CALLS.iter().zip(&mut returned) {
             let mut any = Careless { usual_len: dice.pick(&[0, 1, 7, 63, 64, 130, 300]), dice };
             EXPECTS_PANICS.set(true);
-            returned.set(panic::catch_unwind(AssertUnwindSafe(|| call(&mut any))).is_ok() | returned.get());
+            *returned |= panic::catch_unwind(AssertUnwindSafe(|| tier.enter(|| call(&mut any)))).is_ok();
             EXPECTS_PANICS.set(false);
         }
-    });
-    assert_eq!(returned.iter().position(|returned| !returned.get()), None, "this call never gets past its checks");
+    }
+    assert_eq!(returned.iter().position(|returned| !returned), None, "this call never gets past its checks");
 }
