@@ -1,6 +1,9 @@
 //! User-defined functions in queries.
 
-use std::{io::Write, sync::Arc};
+use std::{
+    io::Write,
+    sync::{Arc, LazyLock},
+};
 
 use striate::{Batches, Extensions, Options, TableFunction, output};
 use striate_expr::{Lane, Schema, Type, Value};
@@ -50,10 +53,7 @@ impl TableFunction for Copies {
     }
 }
 
-/// The result as JSON lines, or the error.
-fn answer(sql: &str) -> String {
-    let mut file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
-    writeln!(file, "{{\"k\":1,\"x\":[2,null,3]}}\n{{\"k\":2,\"x\":[]}}\n{{\"k\":1,\"x\":[0,5]}}").unwrap();
+static FUNCTIONS: LazyLock<[&user::UserFunction; 4]> = LazyLock::new(|| {
     let inverse = user::scalar("inverse", &[Type::Double], Type::Double, |args| {
         let values = args[0].numbers::<f64>();
         let inverses = Vector::new(Vec::from_iter(values.iter().map(|value| 1.0 / value)));
@@ -62,7 +62,14 @@ fn answer(sql: &str) -> String {
     let short = user::scalar("short", &[Type::BIGINT], Type::BIGINT, |_| Vector::new(vec![1]));
     let mistyped = user::scalar("mistyped", &[Type::BIGINT], Type::Text, |args| Vector::new(args[0].clone()));
     let product = user::aggregate("product", &[Type::BIGINT], Type::BIGINT, Product::default);
-    let functions = vec![inverse, short, mistyped, product];
+    [inverse, short, mistyped, product]
+});
+
+/// The result as JSON lines, or the error.
+fn answer(sql: &str) -> String {
+    let mut file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
+    writeln!(file, "{{\"k\":1,\"x\":[2,null,3]}}\n{{\"k\":2,\"x\":[]}}\n{{\"k\":1,\"x\":[0,5]}}").unwrap();
+    let functions = FUNCTIONS.to_vec();
     let extensions = Extensions { functions, table_functions: vec![Arc::new(Copies)], ..Extensions::default() };
     let (sql, mut text) = (sql.replace("$t", &format!("'{}'", file.path().display())), Vec::new());
     let rows = striate::query(&sql, &Options { extensions, ..Options::default() });
