@@ -93,12 +93,13 @@ impl Accumulate for Distinct {
     }
 
     fn state(self: Box<Self>, end: usize) -> State {
-        let (mut groups, mut values) = (BufferMut::default(), Vec::new());
-        for (ids, run) in self.into_values(end) {
-            groups.extend_from_slice(&ids.ids());
-            values.push(run);
-        }
-        State { groups: groups.freeze(), columns: vec![Vector::concat(&values)] }
+        // Each form is freed before the next but one is made, since this often runs when memory is short.
+        let (ids, runs): (Vec<_>, Vec<_>) = self.into_values(end).unzip();
+        let values = Vector::concat(&runs);
+        drop(runs);
+        let mut groups = BufferMut::with_capacity(values.len());
+        ids.iter().for_each(|ids| groups.extend_from_slice(&ids.ids()));
+        State { groups: groups.freeze(), columns: vec![values] }
     }
 
     fn finish(self: Box<Self>, end: usize) -> Vector {

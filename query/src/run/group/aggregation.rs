@@ -18,6 +18,9 @@ const PARTITIONS: u32 = 64;
 /// States are partitioned this many rows at a time, since each partition gathers from all over them.
 const ROWS_IN_CACHE: usize = 1 << 17;
 
+/// More at a time if they are spilled, since each piece costs a write. But not all, as sorting them takes memory too.
+const ROWS_TO_SPILL: usize = 1 << 21;
+
 /// Six rounds make 2^36 partitions, so what is still together then is one group.
 const DEEPEST: u64 = 6;
 
@@ -215,8 +218,7 @@ impl Aggregation {
     fn partition(&mut self, states: States, must_spill: bool) -> Result<()> {
         self.parts.resize(PARTITIONS as usize, Vec::new());
         // Seed 0 is for a host's exchange, whose partitions must still divide here.
-        // What is spilled is not sliced, since each piece costs a write.
-        let slices = states.slices(if must_spill { usize::MAX } else { ROWS_IN_CACHE });
+        let slices = states.slices(if must_spill { ROWS_TO_SPILL } else { ROWS_IN_CACHE });
         for (part, states) in slices.flat_map(|slice| slice.partition(&self.shape, PARTITIONS, self.depth + 1)) {
             let held = self.parts[part].push_mut(Held::new(states, &self.driver)?);
             if must_spill {
